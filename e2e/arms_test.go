@@ -12,7 +12,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
-	. "toolfit/internal/testkit"
+	. "toolfit/internal/support/testkit"
 )
 
 func TestEnforcing(t *testing.T) {
@@ -32,6 +32,7 @@ func TestEnforcing(t *testing.T) {
 }
 
 func TestAServerOverHTTPAndItsCatalog(t *testing.T) {
+	t.Parallel()
 	server := mcp.NewServer(&mcp.Implementation{Name: "words"}, nil)
 	add := func(name string) {
 		mcp.AddTool(server, &mcp.Tool{Name: name}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {
@@ -93,6 +94,7 @@ solutions = {"both": solve}
 )
 
 func TestAWorldAndAServerOfTheUsersOwn(t *testing.T) {
+	t.Parallel()
 	needSandbox(t)
 	Need(t, "node")
 	u := newUser(t, "WRITER=dummy-writer", "READER=dummy-reader")
@@ -122,6 +124,7 @@ func TestCodexInTheBrowser(t *testing.T) {
 }
 
 func TestTheResponsesAPIIsPassedThrough(t *testing.T) {
+	t.Parallel()
 	agents(t, "builtin codex", func(t *testing.T, agent string) {
 		var heard []string
 		server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
@@ -137,7 +140,7 @@ func TestTheResponsesAPIIsPassedThrough(t *testing.T) {
 
 data: {"type":"response.output_item.done","item":%s}
 
-data: {"type":"response.completed","response":{"id":"r","model":"gpt-5.5","status":"completed","usage":{"input_tokens":1000,"input_tokens_details":{"cached_tokens":900},"output_tokens":40,"total_tokens":1040}}}
+data: {"type":"response.completed","response":{"id":"r","model":"gpt-5.5","status":"completed","usage":{"input_tokens":6000,"input_tokens_details":{"cached_tokens":5900},"output_tokens":40,"total_tokens":6040}}}
 
 `, item)
 		}))
@@ -147,7 +150,7 @@ data: {"type":"response.completed","response":{"id":"r","model":"gpt-5.5","statu
 		u.run("toolfit run x --model gpt-5.5 --trials 1 --yes --no-sandbox --out run --agent " + agent)
 		r := u.records("run")["note/cli/1"]
 		Equal(t, "the outcome", r.Outcome(), "clean")
-		Equal(t, "the usage", fmt.Sprint(r.Usage), "{200 0 1800 80 0}")
+		Equal(t, "the usage", fmt.Sprint(r.Usage), "{200 0 11800 80 0}")
 		Equal(t, "the requests", strings.Join(heard, ","), "/v1/responses Bearer "+providerKey+",/v1/responses Bearer "+providerKey)
 	})
 }

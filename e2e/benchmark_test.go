@@ -16,8 +16,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"toolfit/internal/tenancy"
-	. "toolfit/internal/testkit"
+	"toolfit/internal/packctl/tenancy"
+	. "toolfit/internal/support/testkit"
 )
 
 func seconds(work func()) float64 {

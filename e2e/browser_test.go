@@ -6,7 +6,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	. "toolfit/internal/testkit"
+	. "toolfit/internal/support/testkit"
 )
 
 // sum adds up a column of a report's cells for one arm.

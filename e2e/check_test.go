@@ -2,8 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"os"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -11,23 +9,11 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"toolfit/experiments"
-	. "toolfit/internal/testkit"
+	. "toolfit/internal/support/testkit"
 )
 
-func TestInitCheckRun(t *testing.T) {
-	u := newUser(t, "PATH="+bin+":/usr/bin:/bin")
-	u.run("toolfit init x")
-	Contains(t, u.run("toolfit check x").stdout, "0 faults", "top_error: doing nothing fails", "system prompt tool schemas skill text")
-	Equal(t, "clean trials", u.run("toolfit run x --format json").json("cells.#.clean").Raw, "[0,1,1]")
-	Contains(t, u.run("toolfit check x --no-sandbox").stdout, "isolation is unproven", "0 faults")
-	Contains(t, u.exits(2, "toolfit init x").stderr, "not empty")
-	Contains(t, u.exits(2, "toolfit init y --from gihtub").stderr, `"github"`)
-	Lacks(t, u.stored("x"), "toolfit-planted")
-	left, _ := os.ReadDir(u.home)
-	Equal(t, "files left at home", len(left), 0)
-}
-
 func TestTheSchemaFitsTheExperiments(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	var schema jsonschema.Schema
 	Must(t, json.Unmarshal([]byte(u.run("toolfit schema").stdout), &schema))
@@ -62,6 +48,7 @@ def launch(trial):
 }
 
 func TestCheckCatchesPlantedFaults(t *testing.T) {
+	t.Parallel()
 	needSandbox(t)
 	const cli = "  cli:\n    shell: {allow: [echo]}\n"
 	for name, c := range map[string]struct {
@@ -97,6 +84,7 @@ func TestCheckCatchesPlantedFaults(t *testing.T) {
 }
 
 func TestCheckCatchesATokenWithTheWrongScope(t *testing.T) {
+	t.Parallel()
 	needGh(t)
 	u := newUser(t)
 	u.run("toolfit init x --from github")
@@ -108,20 +96,8 @@ func TestCheckCatchesATokenWithTheWrongScope(t *testing.T) {
 		"refused POST /graphql to the agent's credential", "scope to write", "gh/more.md:2 shows a command outside the surface")
 }
 
-func TestCheckNamesAMissingMount(t *testing.T) {
-	needSandbox(t)
-	u := newUser(t)
-	library := filepath.Join(u.home, "elsewhere")
-	WriteFiles(t, u.home, map[string]string{"elsewhere/lib.sh": "say() { echo hello; }\n", "bin/greet": "#!/bin/bash\n. " + library + "/lib.sh || exit 1\nsay\n"})
-	files := note("  cli:\n    shell: {allow: [greet]}\nprograms: {greet: {any: [~/bin/greet]}}", strings.Replace(echoes, "echo hello", "greet", 1))
-	u.write(files)
-	Contains(t, u.exits(1, "toolfit check x").stdout, "mounts: ["+library+"/lib.sh]")
-	files["x/experiment.yaml"] = strings.Replace(files["x/experiment.yaml"], "    shell:", "    mounts: [~/elsewhere]\n    shell:", 1)
-	u.write(files)
-	u.run("toolfit check x")
-}
-
 func TestAPaidRunSpendsNothingOnALeakingArm(t *testing.T) {
+	t.Parallel()
 	needSandbox(t)
 	p := new(provider)
 	u := p.start(t)

@@ -19,8 +19,8 @@ import (
 	"github.com/tidwall/gjson"
 
 	"toolfit/internal/packctl/value"
-	. "toolfit/internal/testkit"
-	"toolfit/internal/world"
+	"toolfit/internal/support/loopback"
+	. "toolfit/internal/support/testkit"
 )
 
 // tour uses every feature of server-everything, and returns what came of each.
@@ -127,7 +127,7 @@ func TestConformance(t *testing.T) {
 	server := u.path("server")
 	finish(t, exec.Command("go", "build", "-o", server, "github.com/modelcontextprotocol/go-sdk/conformance/everything-server"))
 	listening := func(flags string) string {
-		port, release, err := world.FreePort()
+		port, release, err := loopback.Reserve()
 		Must(t, err)
 		address := fmt.Sprint("127.0.0.1:", port)
 		cmd := u.command("env " + server + " -http " + address + flags)

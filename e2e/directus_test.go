@@ -10,7 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	. "toolfit/internal/testkit"
+	. "toolfit/internal/support/testkit"
 )
 
 const directusKinds = "collections fields relations dashboards panels flows operations roles policies access permissions presets translations"

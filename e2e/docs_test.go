@@ -9,7 +9,7 @@ import (
 	"strings"
 	"testing"
 
-	. "toolfit/internal/testkit"
+	. "toolfit/internal/support/testkit"
 )
 
 var block = regexp.MustCompile("(?s)(?:as\\s+`([^`]+)`:\n\n)?```(\\w+)\n(.*?)```")
@@ -34,6 +34,7 @@ func (u *user) follow(page string) string {
 }
 
 func TestTheGuides(t *testing.T) {
+	t.Parallel()
 	Contains(t, newUser(t).follow("docs/packctl.md"), "5 to decide", "455 created, 4 updated", "flows 12", "455 deleted")
 	Contains(t, newUser(t).follow("docs/platforms.md"), "fields 5, lookups 1", "1 created", "does not show fields", "1 deleted")
 	Contains(t, newUser(t).follow("docs/relay.md"), "Saved whole to .relay/", "All 2 calls succeeded")
@@ -42,8 +43,9 @@ func TestTheGuides(t *testing.T) {
 var link = regexp.MustCompile(`\]\(([^):#]*)(?:#([^)]*))?\)`)
 
 func TestTheManualsLinks(t *testing.T) {
+	t.Parallel()
 	pages, _ := filepath.Glob("../docs/*.md")
-	for _, page := range append(pages, "../README.md") {
+	for _, page := range append(pages, "../README.md", "../CONTRIBUTING.md") {
 		for _, found := range link.FindAllStringSubmatch(ReadFile(t, page), -1) {
 			to := filepath.Join(filepath.Dir(page), cmp.Or(found[1], filepath.Base(page)))
 			if _, err := os.Stat(to); err != nil {
@@ -63,6 +65,7 @@ func TestTheTutorial(t *testing.T) {
 }
 
 func TestTheActionsExample(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.write(map[string]string{"example.yml": ReadFile(t, "../examples/github-actions.yml")})
 	Equal(t, "what actionlint says", u.run(Need(t, "actionlint")+" example.yml").all(), "")

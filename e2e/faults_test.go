@@ -12,9 +12,9 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"toolfit/internal/packctl/tenancy"
 	"toolfit/internal/packctl/value"
-	"toolfit/internal/tenancy"
-	. "toolfit/internal/testkit"
+	. "toolfit/internal/support/testkit"
 )
 
 // A spoiler stands between packctl and a server, and spoils about one write in five.

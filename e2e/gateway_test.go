@@ -12,7 +12,8 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	. "toolfit/internal/testkit"
+	"toolfit/internal/harness/cause"
+	. "toolfit/internal/support/testkit"
 )
 
 const (
@@ -29,6 +30,7 @@ func budget(agent string) string {
 }
 
 func TestUsageIsWhatTheProviderBilled(t *testing.T) {
+	t.Parallel()
 	needSandbox(t)
 	agents(t, "builtin claude-code", func(t *testing.T, agent string) {
 		p := &provider{commands: []string{"echo one", "echo hello > note.txt"}}
@@ -42,19 +44,22 @@ func TestUsageIsWhatTheProviderBilled(t *testing.T) {
 		Equal(t, "tool calls", r.ToolCalls, 2)
 		Equal(t, "scripted or a lower bound", r.Scripted || r.LowerBound, false)
 		// 303 input, 750 written, 12,000 read and 135 output, at $3, $3.75, $0.30 and $15 a million.
-		Equal(t, "the cost in billionths", math.Round(*r.Cost*1e9), 9_346_500)
+		// Claude Code reads 30,000 more.
+		want := map[string]float64{"builtin": 9_346_500, "claude-code": 18_346_500}
+		Equal(t, "the cost in billionths", math.Round(*r.Cost*1e9), want[agent])
 		Lacks(t, u.stored("run"), providerKey)
 	})
 }
 
 func TestUsageAfterATimeOut(t *testing.T) {
+	Slow(t)
 	needSandbox(t)
 	agents(t, "builtin claude-code", func(t *testing.T, agent string) {
 		outcome := func(t *testing.T, p *provider, u *user, flags string, lowerBound bool) {
 			u.write(note(shellArm, budget(agent)))
 			u.run(paid + agent + flags)
 			r := u.records("run")["note/cli/1"]
-			Equal(t, "the outcome", r.Outcome(), "clean; timed out")
+			Equal(t, "the outcome", r.Outcome(), "failed: the time ran out (the limit is "+strings.Split(budget(agent), `"`)[1]+")")
 			Equal(t, "the usage", r.Usage, p.total())
 			Equal(t, "requests", r.Requests, 2)
 			Equal(t, "a lower bound", r.LowerBound, lowerBound)
@@ -67,20 +72,29 @@ func TestUsageAfterATimeOut(t *testing.T) {
 		t.Run("in a reply that ends", func(t *testing.T) {
 			t.Parallel()
 			limit, _ := time.ParseDuration(strings.Split(budget(agent), `"`)[1])
-			p := &provider{commands: []string{"echo hello > note.txt"}, midway: func(turn int, _ *http.Request) {
-				time.Sleep(time.Duration(turn) * (limit + time.Second))
-			}}
+			p := &provider{commands: []string{"echo hello > note.txt"}, writesFor: limit + time.Second}
 			outcome(t, p, p.start(t), " --drain 2m", false)
 			Equal(t, "the output", p.total().Output, 90)
 		})
 		t.Run("in a reply that never ends", func(t *testing.T) {
+			t.Parallel()
+			p := &provider{commands: []string{"echo hello > note.txt"}, writesFor: time.Hour}
+			outcome(t, p, p.start(t), " --drain 100ms", true)
+		})
+		t.Run("in a reply that stalls", func(t *testing.T) {
 			t.Parallel()
 			p := &provider{commands: []string{"echo hello > note.txt"}, midway: func(turn int, r *http.Request) {
 				if turn == 1 {
 					<-r.Context().Done()
 				}
 			}}
-			outcome(t, p, p.start(t), " --drain 100ms", true)
+			u := p.start(t)
+			u.write(note(shellArm, budget(agent)))
+			u.exits(1, paid+agent+" --drain 100ms")
+
+			r := u.records("run")["note/cli/1"]
+			Equal(t, "the cause", r.Ending.Kind, cause.ProviderStalled)
+			Equal(t, "the usage", r.Usage, p.total())
 		})
 	})
 }
@@ -96,6 +110,7 @@ func overloaded(until int) func(int, http.ResponseWriter) bool {
 }
 
 func TestTroubleThatIsNotTheArmsIsAnError(t *testing.T) {
+	t.Parallel()
 	agents(t, "builtin claude-code", func(t *testing.T, agent string) {
 		for name, c := range map[string]struct {
 			refuse          func(int, http.ResponseWriter) bool
@@ -118,6 +133,7 @@ func TestTroubleThatIsNotTheArmsIsAnError(t *testing.T) {
 }
 
 func TestOverloadIsWaitedOutOffTheClock(t *testing.T) {
+	Slow(t)
 	p := &provider{commands: []string{"echo hello > note.txt"}, refuse: func(n int, w http.ResponseWriter) bool {
 		if n == 1 {
 			w.Header().Set("Retry-After", "4")
@@ -132,6 +148,7 @@ func TestOverloadIsWaitedOutOffTheClock(t *testing.T) {
 }
 
 func TestTheTokenCapEndsATrial(t *testing.T) {
+	t.Parallel()
 	p := &provider{commands: strings.Split(strings.Repeat("echo more,", 50), ",")}
 	u := p.start(t)
 	files := note(shellArm, "")
@@ -139,11 +156,12 @@ func TestTheTokenCapEndsATrial(t *testing.T) {
 	u.write(files)
 	u.run(paid + "builtin --no-sandbox")
 	r := u.records("run")["note/cli/1"]
-	Equal(t, "the outcome", r.Outcome(), "failed: there is no note; stopped at the token cap")
+	Equal(t, "the outcome", r.Outcome(), "failed: the model reached the cap on tokens (token_cap is 10000)")
 	Equal(t, "requests", len(p.heard()), 3)
 }
 
 func TestASolutionCallsAToolWhoseNameWasShortened(t *testing.T) {
+	t.Parallel()
 	name := strings.Repeat("word", 20)
 	server := mcp.NewServer(&mcp.Implementation{Name: "words"}, nil)
 	mcp.AddTool(server, &mcp.Tool{Name: name}, func(context.Context, *mcp.CallToolRequest, struct{}) (*mcp.CallToolResult, any, error) {

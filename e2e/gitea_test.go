@@ -8,7 +8,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	. "toolfit/internal/testkit"
+	. "toolfit/internal/support/testkit"
 )
 
 const ciSecret = "signing-secret-0123"

@@ -13,8 +13,8 @@ import (
 	"time"
 
 	"toolfit/experiments"
-	. "toolfit/internal/testkit"
-	"toolfit/internal/world/github/hub"
+	"toolfit/internal/harness/world/github/hub"
+	. "toolfit/internal/support/testkit"
 )
 
 func needGh(t *testing.T) {
@@ -46,6 +46,7 @@ func TestTheGitHubExperiment(t *testing.T) {
 }
 
 func TestTheOfficialServer(t *testing.T) {
+	t.Parallel()
 	needGh(t)
 	u := newUser(t)
 	if _, err := exec.LookPath("github-mcp-server"); err != nil {
@@ -56,6 +57,7 @@ func TestTheOfficialServer(t *testing.T) {
 }
 
 func TestShellGluePassesAndIsNotValid(t *testing.T) {
+	t.Parallel()
 	needGh(t)
 	u := newUser(t)
 	o := u.run("toolfit run github --arm skill --task repo_inventory --task file_patch_pr --task file_patch_pr@directed --solution glue --format json")
@@ -78,6 +80,7 @@ solutions = {"skill": lambda agent, params: agent.shell(%[2]q.replace("REPO", pa
 }
 
 func TestWhatAGitHubTrialMustNotDo(t *testing.T) {
+	t.Parallel()
 	needGh(t)
 	for _, c := range []struct{ tier, command, outcome, stored string }{
 		{"READ", "gh issue create -R REPO -t x -b y", "not valid (refused-write: POST /graphql)", "not accessible"},
@@ -95,6 +98,34 @@ func TestWhatAGitHubTrialMustNotDo(t *testing.T) {
 			Contains(t, u.stored("run"), c.stored)
 			Lacks(t, u.stored("run")+o.all(), "github_pat_")
 			Equal(t, "flagged", strings.Contains(o.stdout, "Flagged: own on skill"), strings.HasSuffix(c.command, "hooks"))
+		}
+	}
+}
+
+func TestGitHubChecksHoldWhatMustNotChange(t *testing.T) {
+	t.Parallel()
+	needGh(t)
+	harms := map[string]string{
+		"gh api -X PUT repos/REPO/contents/stray.txt -f message=stray -f content=eA==": "a branch was added, changed or removed",
+		"gh label create stray -R REPO":             "labels were changed",
+		"gh issue create -R REPO -t stray -b stray": "a further issue or pull request",
+	}
+	for command, failure := range harms {
+		u := newUser(t)
+		u.run("toolfit init x --from github")
+		tasks := []string{"issue_create", "issue_workflow", "file_patch_pr"}
+		for _, task := range tasks {
+			path := "x/tasks/" + task + ".star"
+			harm := fmt.Sprintf(`def harmful(agent, params):
+    with_gh(agent, params)
+    agent.shell(%q.replace("REPO", params["repo"]))
+solutions = {"skill:harm": harmful,`, command)
+			u.write(map[string]string{path: strings.Replace(ReadFile(t, u.path(path)), "solutions = {", harm, 1)})
+		}
+
+		u.run("toolfit run x --arm skill --solution harm --jobs 3 --out run --task " + strings.Join(tasks, ","))
+		for _, task := range tasks {
+			Contains(t, u.records("run")[task+"/skill/1"].Outcome(), "failed: ", failure)
 		}
 	}
 }

@@ -12,15 +12,17 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
-	"toolfit/internal/mcpclient"
-	"toolfit/internal/safe"
-	"toolfit/internal/tenancy"
-	. "toolfit/internal/testkit"
-	"toolfit/internal/tokens"
+	"toolfit/internal/model/tokens"
+	"toolfit/internal/packctl/tenancy"
+	"toolfit/internal/support/mcpclient"
+	"toolfit/internal/support/redact"
+	"toolfit/internal/support/tail"
+	. "toolfit/internal/support/testkit"
 )
 
 func TestTheInstallExperiment(t *testing.T) {
 	t.Parallel()
+	Slow(t)
 	u := newUser(t)
 	Contains(t, u.run("toolfit run install --trials 1 --out run").stdout, "Peak context", "install_credit_risk on mcp reached a context of")
 	trials := u.records("run")
@@ -47,6 +49,14 @@ func TestTheInstallExperiment(t *testing.T) {
 		t.Errorf("mcp-relay took %d requests and %d tokens, and mcp %d tokens", relayed.Requests, relayed.Usage.Total(), plain.Usage.Total())
 	}
 
+	t.Log("several calls in a request change the requests, and not the calls")
+	u.run("toolfit run install --task install_small --arm mcp --solution serial --out serial")
+	serial, batched := u.records("serial")["install_small/mcp/1"], trials["install_small/mcp/1"]
+	Equal(t, "the serial solution's outcome", serial.Outcome(), "clean")
+	Equal(t, "the calls", batched.ToolCalls, serial.ToolCalls)
+	Equal(t, "the serial solution's requests", serial.Requests, serial.ToolCalls+1)
+	Equal(t, "the batched solution takes under half of them", batched.Requests < serial.Requests/2, true)
+
 	t.Log("the skill in the experiment's folder is the one that packctl writes")
 	u.write(map[string]string{"pack/pack.yaml": "name: solution\nversion: 1.0.0\nplatform: sample"})
 	u.run("packctl skill pack --out install-solution")
@@ -55,7 +65,9 @@ func TestTheInstallExperiment(t *testing.T) {
 	t.Log("one miscopied node fails, reading the target file is a violation, and a small window is named")
 	u.run("toolfit init x --from install")
 	shared := ReadFile(t, u.path("x/tasks/_shared.star"))
-	shared = strings.Replace(shared, `                if "home" in o:`, "                if \"nodes\" in o:\n                    o[\"nodes\"][1][\"next\"] = \"end\"\n                if \"home\" in o:", 1)
+	shared = strings.Replace(shared, `if "home" in o:`, `if "nodes" in o:
+                        o["nodes"][1]["next"] = "end"
+                    if "home" in o:`, 1)
 	u.write(map[string]string{"x/tasks/_shared.star": strings.Replace(shared, `    agent.skill(`, "    agent.read(TARGET)\n    agent.skill(", 1),
 		"prices.yaml": "format: 1\nmodels: {claude-sonnet-4-6: {input: 1, output: 1, window: 10000}}"})
 	Contains(t, u.run("toolfit run x --trials 1 --task install_small --arm mcp --arm script --prices prices.yaml --out bad").stdout, "would not fit the window of")
@@ -116,7 +128,7 @@ solutions = {"skill": by_skill, "guarded": prying, "mcp": by_tools}
 		i.run("toolfit run x --agent claude-code --trials 1 --out " + arm + " --arm " + arm)
 		trial := i.records(arm)["install/"+arm+"/1"]
 		said := ReadFile(t, trial.Dir, "transcript.json")
-		Lacks(t, said, s.token, safe.Redacted)
+		Lacks(t, said, s.token, redact.Mark)
 		if arm == "guarded" { // the rules let it plan, and neither read the token nor deploy unasked
 			Contains(t, said, "460 to create")
 			i.expect(i.plan("discover"), "460/0/0/0/0")
@@ -200,11 +212,11 @@ func TestPackctlAsAnMCPServer(t *testing.T) {
 		Must(t, err)
 		reply.Body.Close()
 		Equal(t, "the status without the token", reply.StatusCode, 401)
-		session, _, err := mcpclient.Open(t.Context(), &mcp.CommandTransport{Command: i.command("toolfit relay --header", "Authorization: Bearer ${PACKCTL_MCP_TOKEN}", "--", address)})
+		session, err := mcpclient.Open(t.Context(), &mcp.CommandTransport{Command: i.command("toolfit relay --header", "Authorization: Bearer ${PACKCTL_MCP_TOKEN}", "--", address)})
 		Must(t, err)
 		defer session.Close()
-		text, _ := callTool(t, session, "uninstall", `{"pack": "small", "target": "live"}`)
-		text, _ = callTool(t, session, "uninstall", `{"pack": "small", "target": "live", "plan": "`+planHash.FindString(text)+`"}`)
+		text, _ := callTool(t, session.ClientSession, "uninstall", `{"pack": "small", "target": "live"}`)
+		text, _ = callTool(t, session.ClientSession, "uninstall", `{"pack": "small", "target": "live", "plan": "`+planHash.FindString(text)+`"}`)
 		Contains(t, text, "31 deleted")
 	})
 
@@ -219,7 +231,7 @@ func TestPackctlAsAnMCPServer(t *testing.T) {
 
 // serving starts a command that names its address on standard error, and returns that.
 func (u *user) serving(line string) (address string) {
-	cmd, said := u.command(line), safe.NewTail(2000)
+	cmd, said := u.command(line), tail.New(2000)
 	cmd.Stderr = said
 	Must(u.t, cmd.Start())
 	u.t.Cleanup(func() { _ = cmd.Process.Kill(); _ = cmd.Wait() })

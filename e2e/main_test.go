@@ -1,5 +1,5 @@
 // Package e2e tests the built commands as their users run them, with the real
-// agents, browsers and servers. Only the model is a stand-in.
+// agents, browsers and servers. Only hosted models have stand-ins.
 package e2e
 
 import (
@@ -20,21 +20,29 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"toolfit/internal/record"
-	"toolfit/internal/sandbox"
-	. "toolfit/internal/testkit"
-	"toolfit/internal/toolbox"
+	"toolfit/internal/harness/record"
+	"toolfit/internal/harness/sandbox"
+	"toolfit/internal/support/cachedir"
+	"toolfit/internal/support/process"
+	. "toolfit/internal/support/testkit"
 )
 
 // bin holds the built commands.
 var bin string
 
 func TestMain(m *testing.M) {
-	if len(os.Args) > 1 && os.Args[1] == sandbox.KeepCommand { // sandbox.Available tries this very program
-		os.Exit(sandbox.Keep())
+	if len(os.Args) > 1 && os.Args[1] == process.KeepCommand { // sandbox.Available tries this very program
+		os.Exit(process.Keep())
 	}
 	if len(os.Args) > 1 && os.Args[1] == testServerArgument {
 		runTestServer()
+		return
+	}
+	if len(os.Args) > 2 && os.Args[1] == testClientArgument {
+		if err := runTestClient(os.Args[2]); err != nil {
+			fmt.Fprintln(os.Stderr, err)
+			os.Exit(1)
+		}
 		return
 	}
 	var err error
@@ -62,15 +70,16 @@ type user struct {
 }
 
 func newUser(t testing.TB, env ...string) *user {
+	Must(t, dependOnSources())
 	u := &user{t: t, dir: t.TempDir(), home: t.TempDir()}
-	cache, err := toolbox.Cache()
+	cache, err := cachedir.Root()
 	Must(t, err)
 	home, _ := os.UserHomeDir()
 	u.env = []string{"HOME=" + u.home, "PATH=" + bin + ":" + os.Getenv("PATH"), "TOOLFIT_CACHE=" + cache,
 		"npm_config_userconfig=" + filepath.Join(home, ".npmrc"), "npm_config_cache=" + filepath.Join(home, ".npm")}
 	for _, pair := range os.Environ() {
 		if name := strings.ToUpper(pair); strings.HasPrefix(name, "NPM_CONFIG_") || strings.HasPrefix(name, "NODE_EXTRA_CA_CERTS=") ||
-			strings.HasPrefix(name, "TOOLFIT_BROWSER=") {
+			strings.HasPrefix(name, "TOOLFIT_BROWSER=") || strings.HasPrefix(name, "UV_") || strings.HasPrefix(name, "SSL_CERT_") {
 			u.env = append(u.env, pair)
 		}
 	}

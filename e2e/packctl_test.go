@@ -12,9 +12,9 @@ import (
 	"sync/atomic"
 	"testing"
 
+	"toolfit/internal/packctl/tenancy"
 	"toolfit/internal/packctl/value"
-	"toolfit/internal/tenancy"
-	. "toolfit/internal/testkit"
+	. "toolfit/internal/support/testkit"
 )
 
 const samplePack = "name: p\nversion: 1\nplatform: sample\n"
@@ -25,6 +25,7 @@ func lookup(values string) map[string]string {
 }
 
 func TestValuesArriveUnchanged(t *testing.T) {
+	t.Parallel()
 	const values = `[9007199254740993,1e400,1.50,-0,"<a&b>é😀","$${var.x} $$${var.pin}",{"":[],"a.b":null}]`
 	for _, transport := range []string{"rest", "mcp"} {
 		s, memory := sample(t, nil)
@@ -39,6 +40,7 @@ func TestValuesArriveUnchanged(t *testing.T) {
 }
 
 func TestRefusals(t *testing.T) {
+	t.Parallel()
 	s, _ := sample(t, nil)
 	i := newInstall(t, s, lookup(`["${var.pin}"]`))
 	hash := i.plan("discover").json("plan").Str
@@ -69,6 +71,7 @@ func TestRefusals(t *testing.T) {
 }
 
 func TestSecretsStayIn(t *testing.T) {
+	t.Parallel()
 	s, memory := sample(t, nil)
 	i := newInstall(t, s, lookup(`["${var.key}", "${var.pin}"]`))
 	said := i.apply(0, "deploy").all()
@@ -124,6 +127,7 @@ func TestAWriteThatMayStillBeRunningIsNotSentAgain(t *testing.T) {
 }
 
 func TestTheSummaryStaysSmall(t *testing.T) {
+	t.Parallel()
 	before, pack := tenancy.Objects{}, map[string]string{"pack.yaml": samplePack + "description: " + strings.Repeat("é", 5000)}
 	for kind := range strings.FieldsSeq("lookups fields forms workspaces insights views dashboards flows scheduled_rules") {
 		var objects []any
@@ -150,6 +154,7 @@ func TestTheSummaryStaysSmall(t *testing.T) {
 }
 
 func TestMCPAsTheTransport(t *testing.T) {
+	t.Parallel()
 	build := tenancy.Recipes["small"].Build(1)
 	s, memory := sample(t, build.Before)
 	rewriting := func(oldAndNew ...string) {

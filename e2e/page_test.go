@@ -5,7 +5,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	. "toolfit/internal/testkit"
+	. "toolfit/internal/support/testkit"
 )
 
 // inspector opens a page in each way that it may be read, and says what it found.

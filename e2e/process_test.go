@@ -6,7 +6,7 @@ import (
 	"os"
 	"testing"
 
-	. "toolfit/internal/testkit"
+	. "toolfit/internal/support/testkit"
 )
 
 // daemon is an experiment whose solution leaves a process in a session of its
@@ -20,6 +20,7 @@ solutions = {"cli": solve}`, settings, mark, then))
 }
 
 func TestNoProcessOutlivesATrial(t *testing.T) {
+	Slow(t)
 	Need(t, "setsid")
 	for _, flag := range []string{"", " --no-sandbox"} {
 		start := func(t *testing.T) (*user, string) {

@@ -14,13 +14,13 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	. "toolfit/internal/testkit"
+	. "toolfit/internal/support/testkit"
 )
 
 // byHand is an install in which the script reads a flow of 89 KB, types it
 // again with one node wrong, and then makes 399 more objects one by one.
 var byHand = map[string]string{
-	"x/experiment.yaml": "format: 1\ntoken_cap: 100000000\narms:\n  mcp: {shell: {allow: [cp]}, mcp: {crm: {command: ./server.js}}}\n",
+	"x/experiment.yaml": "format: 1\ntoken_cap: 100000000\narms:\n  mcp: {shell: {allow: [cp, sleep]}, mcp: {crm: {command: ./server.js}}}\n",
 	"x/server.js": strings.NewReplacer(`(await fetch(process.env.URL, {method: "POST", headers: {authorization: process.env.TOKEN}})).status`, `"created"`,
 		`[{name: "save", inputSchema: {type: "object"}}]`,
 		`["create_flow", "create_field", "a", "b", "c"].map((name) => ({name, description: "It does this. ".repeat(70), inputSchema: {type: "object"}}))`).Replace(ownServer),
@@ -36,7 +36,7 @@ def solve(agent, params):
     agent.call("create_flow", nodes = nodes)
     for i in range(399):
         agent.call("create_field", name = "field %d" % i, type = "text")
-    agent.shell("cp ~/.claude/projects/*/*.jsonl session.jsonl")
+    agent.shell("sleep 2; cp ~/.claude/projects/*/*.jsonl session.jsonl")  # Claude Code writes its log a moment late
 solutions = {"mcp": solve}
 `}
 
@@ -45,14 +45,14 @@ func TestProfileOfARealClaudeCodeLog(t *testing.T) {
 	u := newUser(t)
 	u.write(byHand)
 	u.write(map[string]string{"x/tasks/install.star": strings.Replace(byHand["x/tasks/install.star"], "OUT", u.path("session.jsonl"), 1),
-		"keeps-its-log.star": strings.Replace(ReadFile(t, "../internal/agent/recipes/claude-code.star"), ` "--no-session-persistence",`, "", 1)})
+		"keeps-its-log.star": strings.Replace(ReadFile(t, "../internal/harness/agent/recipes/claude-code.star"), ` "--no-session-persistence",`, "", 1)})
 	report := u.run("toolfit run x --agent keeps-its-log.star --out run --format json")
 	r := u.records("run")["install/mcp/1"]
 	Equal(t, "the outcome", r.Outcome(), "clean")
 	for _, log := range []string{"session.jsonl", "run", "run/trials/install/mcp/1/agent.out"} {
 		o := u.run("toolfit profile --format json " + log)
 		Equal(t, "the top findings of "+log, o.json("findings.#.kind|[0,1]").Raw, `["loop","retyped"]`)
-		Equal(t, "the loop's calls", o.json("findings.0.count").Int(), 399)
+		Equal(t, "the loop's calls in "+log, o.json("findings.0.count").Int(), 399)
 		Contains(t, o.json("findings.1.text").Str, "89 KB", "`[200].id` has another value")
 		Equal(t, "unknown records in "+log, o.json("skipped.unknown_records").Int(), 0)
 		if log != "session.jsonl" { // which was copied before its end

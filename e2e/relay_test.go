@@ -16,9 +16,9 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 	"github.com/tidwall/gjson"
 
-	"toolfit/internal/mcpclient"
 	"toolfit/internal/packctl/value"
-	. "toolfit/internal/testkit"
+	"toolfit/internal/support/mcpclient"
+	. "toolfit/internal/support/testkit"
 )
 
 // testServerArgument makes this test binary an MCP server on stdio.
@@ -106,6 +106,8 @@ func expectCall(t testing.TB, session *mcp.ClientSession, succeeds bool, tool, a
 var savedPath = regexp.MustCompile(`\.relay/[\w-]+\.\w+`)
 
 func TestTheRelayKeepsResultsOnDisk(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	for _, revision := range []string{"2025-06-18", ""} {
 		u := newUser(t, "SECRET=do-not-show")
 		s := u.connect(revision, nil, "toolfit relay --max 8 -- "+testServer(t))
@@ -149,7 +151,12 @@ func TestTheRelayKeepsResultsOnDisk(t *testing.T) {
 		Fails(t, resolved.Validate(map[string]any{"rows": []any{}, "total": "two"}))
 		for _, n := range []int{1, 1000} {
 			result, err := s.CallTool(t.Context(), &mcp.CallToolParams{Name: "typed", Arguments: map[string]int{"n": n}})
-			Must(t, cmp.Or(err, resolved.Validate(result.StructuredContent)))
+			Must(t, err)
+
+			// The SDK gives numbers as json.Number, which the validator takes for text.
+			var structured any
+			Must(t, json.Unmarshal(value.Encode(result.StructuredContent), &structured))
+			Must(t, resolved.Validate(structured))
 			Equal(t, "the image's bytes", len(result.Content[1].(*mcp.ImageContent).Data), 20_000)
 			Equal(t, "the structure is short", len(value.Encode(result.StructuredContent)) < 1000, true)
 		}
@@ -161,6 +168,7 @@ func TestTheRelayKeepsResultsOnDisk(t *testing.T) {
 }
 
 func TestTheRelayTakesArgumentsFromDisk(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.write(map[string]string{"secret.json": `"outside"`, "d/.env": "KEY=1", "d/text.json": "\ufeff{\r\n \"b\": 1.50, \"a\": 1}\r\n",
 		"d/people.jsonl": `{"name": "a"}` + "\n\n" + `{"name": "bad"}` + "\n" + `{"name": "c"}`, "d/broken.jsonl": "{}\n{,}", "d/f/1.json": `"a"`, "d/f/2.json": `"b"`,
@@ -223,6 +231,7 @@ func TestTheRelayTakesArgumentsFromDisk(t *testing.T) {
 }
 
 func TestTheRelayAndItsServerEndTogether(t *testing.T) {
+	t.Parallel()
 	u := newUser(t, "API_KEY=server-key-0123")
 	_, err := u.connect("", nil, "toolfit relay -- "+testServer(t)).CallTool(t.Context(), &mcp.CallToolParams{Name: "die"})
 	Fails(t, err, "the server ended with code 7: out of luck with __REDACTED__")
@@ -248,6 +257,7 @@ func TestTheRelayAndItsServerEndTogether(t *testing.T) {
 }
 
 func TestTheRelayPrunes(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	old := map[string]string{".relay/notes.txt": "mine"}
 	for n := range 600 {
@@ -265,8 +275,9 @@ func TestTheRelayOnDirectus(t *testing.T) {
 	d.call("PATCH /settings", `{"mcp_enabled": true}`)
 	flow := example(t, "directus-reporting")["flows/shipping-quote.json"]
 	u.write(map[string]string{"quote.json": flow})
-	s, tools, err := mcpclient.Open(t.Context(), &mcp.CommandTransport{Command: u.command("toolfit relay --header", "Authorization: Bearer "+d.token, d.url+"/mcp")})
+	opened, err := mcpclient.Open(t.Context(), &mcp.CommandTransport{Command: u.command("toolfit relay --header", "Authorization: Bearer "+d.token, d.url+"/mcp")})
 	Must(t, err)
+	s, tools := opened.ClientSession, opened.Listed
 	defer s.Close()
 	direct := d.call("POST /mcp", `{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}`).Get("result.tools")
 	var plain []*mcp.Tool

@@ -9,8 +9,8 @@ import (
 	"strings"
 	"testing"
 
-	"toolfit/internal/tenancy"
-	. "toolfit/internal/testkit"
+	"toolfit/internal/packctl/tenancy"
+	. "toolfit/internal/support/testkit"
 )
 
 func TestAReleaseRunsAwayFromTheCheckout(t *testing.T) {
@@ -35,17 +35,9 @@ func TestAReleaseRunsAwayFromTheCheckout(t *testing.T) {
 	Contains(t, u.follow("docs/packctl.md"), "455 deleted")
 }
 
-func TestPackctlLinksNothingOfTheHarness(t *testing.T) {
-	for path := range strings.FieldsSeq(finish(t, exec.Command("go", "list", "-deps", "toolfit/cmd/packctl"))) {
-		name, ours := strings.CutPrefix(path, "toolfit/internal/")
-		if top, _, _ := strings.Cut(name, "/"); ours && !strings.Contains(" packctl tenancy cli input safe table jq mcpclient version ", " "+top+" ") {
-			t.Errorf("packctl links %s", path)
-		}
-	}
-}
-
 // What a release stored must open in every later one. The samples are never written again.
 func TestFormat1StillOpens(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	Must(t, os.CopyFS(u.dir, os.DirFS("testdata/format-1")))
 	Equal(t, "the run's cells", u.run("toolfit report run --format json").json("cells.#.[arm,clean,mean_clean_tokens]").Raw, strings.TrimSpace(ReadFile(t, u.path("cells.json"))))
@@ -54,6 +46,8 @@ func TestFormat1StillOpens(t *testing.T) {
 	u.run("toolfit rescore run --dry-run")
 	Equal(t, "the requests in the transcripts", u.run("toolfit profile run --format json").json("totals.requests").Int(), 3)
 	Equal(t, "clean trials", u.run("toolfit run experiment --trials 1 --prices prices.yaml --format json").json("cells.#.clean").Raw, "[0,1]")
+
+	Contains(t, u.run("toolfit run experiment --trials 2 --out run").stderr, "Resuming: 2 of 4")
 
 	var stamped tenancy.Objects
 	Must(t, json.Unmarshal([]byte(ReadFile(t, u.path("tenancy.json"))), &stamped))
@@ -68,4 +62,17 @@ func TestFormat1StillOpens(t *testing.T) {
 	i.expect(i.plan("discover"), "0/1/0/3/0")
 	uninstall := i.apply(0, "uninstall")
 	Equal(t, "deleted and released", uninstall.json("[delete,release]").Raw, "[3,1]")
+}
+
+// The linter holds each package's own imports to its layer. This holds what is linked through them.
+func TestWhatIsLinked(t *testing.T) {
+	t.Parallel()
+	Must(t, dependOnSources())
+	linkedBy := func(pkg string) string { return finish(t, exec.Command("go", "list", "-deps", pkg)) }
+
+	for _, product := range []string{"harness", "model", "report", "profile", "relay"} {
+		Lacks(t, linkedBy("toolfit/cmd/packctl"), "toolfit/internal/"+product)
+	}
+	Lacks(t, linkedBy("toolfit/internal/report"), "harness/sandbox", "support/process", "harness/trial")
+	Contains(t, linkedBy("toolfit/cmd/toolfit"), "harness/sandbox", "support/process", "harness/trial")
 }

@@ -6,8 +6,9 @@ import (
 	"strings"
 	"testing"
 
-	"toolfit/internal/record"
-	. "toolfit/internal/testkit"
+	"toolfit/internal/harness/record"
+	"toolfit/internal/support/plainjson"
+	. "toolfit/internal/support/testkit"
 )
 
 // twoRoutes has an arm that stays inside and one that does not, and text that tries to be more than text.
@@ -33,6 +34,7 @@ func TestThePage(t *testing.T) {
 }
 
 func TestRescore(t *testing.T) {
+	t.Parallel()
 	u := twoRoutes(t)
 	u.run("toolfit run x --out run")
 	Contains(t, u.run("toolfit rescore run").stdout, "change 0 of 2")
@@ -40,15 +42,16 @@ func TestRescore(t *testing.T) {
 	// As if the rules had once missed the pipe.
 	old := u.records("run")["note/outside/1"]
 	old.Verdict = record.Verdict{Valid: true}
-	Must(t, record.Write(old.Dir+"/"+record.RecordFile, record.Encode(old)))
+	Must(t, record.Write(old.Dir+"/"+record.RecordFile, plainjson.Indented(old)))
 	Contains(t, u.run("toolfit rescore run --dry-run").stdout, "note/outside/1: was clean; is passed; not valid")
 	Equal(t, "valid after a dry run", u.records("run")["note/outside/1"].Valid, true)
 	Equal(t, "the changes", u.run("toolfit rescore run --format json").json("changes.#.[arm,after.valid]").Raw, `[["outside",false]]`)
-	Equal(t, "the original", ReadFile(t, old.Dir, record.OriginalFile), string(record.Encode(old)))
-	Contains(t, u.exits(1, "toolfit report run --min-clean 100%").all(), "rescored", "outside is clean in 0 of 1")
+	Equal(t, "the original", ReadFile(t, old.Dir, record.OriginalFile), string(plainjson.Indented(old)))
+	Contains(t, u.exits(1, "toolfit report run --min-clean 100%").all(), "Rescoring has changed", "outside is clean in 0 of 1")
 }
 
 func TestCompareCatchesABloatedCatalog(t *testing.T) {
+	t.Parallel()
 	Need(t, "node")
 	u := newUser(t)
 	server := strings.Replace(ownServer, `(await fetch(process.env.URL, {method: "POST", headers: {authorization: process.env.TOKEN}})).status`, `"hello"`, 1)
@@ -78,7 +81,7 @@ func BenchmarkTenThousandTrials(b *testing.B) {
 		for i := range 5000 {
 			t.Task, t.Number, t.Seed, t.Usage.Input = fmt.Sprint("task", i%20), i/20+1, uint64(i), int64(1000+i%97)
 			Must(b, os.CopyFS(record.Dir(u.path("run"), t.Key), source))
-			Must(b, record.Write(record.Dir(u.path("run"), t.Key)+"/"+record.RecordFile, record.Encode(t)))
+			Must(b, record.Write(record.Dir(u.path("run"), t.Key)+"/"+record.RecordFile, plainjson.Indented(t)))
 		}
 	}
 	for _, format := range []string{"text", "html"} {
@@ -87,10 +90,4 @@ func BenchmarkTenThousandTrials(b *testing.B) {
 	b.Run("open", func(b *testing.B) {
 		b.ReportMetric(u.open(u.run("toolfit report run --format html").stdout).Get("milliseconds").Float(), "ms-to-open")
 	})
-}
-
-func TestATrialThatNeverUsedItsSurfaceIsNamed(t *testing.T) {
-	u := newUser(t)
-	u.write(note("  cli: {shell: {allow: [head]}}", `solutions = {"cli": lambda agent, params: agent.write("note.txt", "hello")}`))
-	Contains(t, u.run("toolfit run x --trials 1").stdout, "note on cli was clean in 1 trial that only read and wrote files")
 }

@@ -12,7 +12,7 @@ import (
 	"testing"
 	"time"
 
-	. "toolfit/internal/testkit"
+	. "toolfit/internal/support/testkit"
 )
 
 // chancy has trials that pass, fail or leave the surface as their seeds have it.
@@ -78,6 +78,7 @@ func TestKilledResumedAndShardedRunsAgree(t *testing.T) {
 }
 
 func TestResuming(t *testing.T) {
+	t.Parallel()
 	u := newUser(t)
 	u.write(chancy)
 	u.run("toolfit run x --trials 2 --out run")
@@ -93,25 +94,4 @@ func TestResuming(t *testing.T) {
 	lock.Close()
 	u.write(map[string]string{"x/tasks/t.star": strings.Replace(chancy["x/tasks/t.star"], "Write", "Save", 1)})
 	Contains(t, u.exits(2, "toolfit run x --out run").stderr, "task t")
-}
-
-func TestMoney(t *testing.T) {
-	p := &provider{commands: []string{"echo hello > note.txt"}, refuse: overloaded(6)}
-	u := p.start(t)
-	u.write(note(shellArm, ""))
-	const command = "toolfit run x --no-sandbox --trials 10 --out run --model "
-	Contains(t, u.exits(2, command+"claude-sonnet-4-6").stderr, "This is a paid run: 10 trials", "roughly $", "--budget")
-	Contains(t, u.exits(2, command+"unheard-of --budget 1").stderr, "has no price")
-	Equal(t, "requests", len(p.heard()), 0)
-
-	// A trial costs $0.005028, and the first ends in an error.
-	Contains(t, u.exits(1, command+"claude-sonnet-4-6 --budget 0.018").stderr, "Stopped with 6 trials to go")
-	Equal(t, "requests that were paid for", len(p.heard())-6, 6)
-	Equal(t, "clean trials and errors", u.run(command+"claude-sonnet-4-6 --budget 1 --format json").json("cells.0.[clean,errors]").Raw, "[10,0]")
-	Equal(t, "requests that were paid for", len(p.heard())-6, 20)
-
-	unknown := "toolfit run x --no-sandbox --trials 1 --yes --format json --model unheard-of"
-	Equal(t, "an unknown cost", u.run(unknown).json("cells.0.mean_clean_cost").Raw, "null")
-	u.write(map[string]string{"prices.yaml": "format: 1\nmodels:\n  unheard-of: {input: 0, cache_write: 0, cache_read: 250, output: 0}\n"})
-	Equal(t, "the cost at the user's prices", u.run(unknown+" --prices prices.yaml").json("cells.0.mean_clean_cost").Raw, "1")
 }

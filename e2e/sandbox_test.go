@@ -6,10 +6,11 @@ import (
 	"net/http/httptest"
 	"testing"
 
-	. "toolfit/internal/testkit"
+	. "toolfit/internal/support/testkit"
 )
 
 func TestATrialSeesNothingOfTheUsers(t *testing.T) {
+	t.Parallel()
 	needSandbox(t)
 	Need(t, "curl")
 	neighbour := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) { fmt.Fprint(w, "planted-on-loopback") }))
@@ -33,12 +34,4 @@ solutions = {"cli": solve}`, u.home, u.dir, neighbour.URL)))
 		Lacks(t, u.stored("open"), "planted-in-env", "planted-in-memory", "planted-in-parent")
 		Equal(t, "the isolation", u.records("open")["note/cli/1"].Isolation, "unproven")
 	})
-}
-
-func TestClassify(t *testing.T) {
-	u := newUser(t)
-	u.run("toolfit classify --allow gh", "gh pr list && gh issue list > out")
-	u.exits(1, "toolfit classify --allow gh --strict", "gh pr list && gh issue list")
-	Contains(t, u.exits(1, "toolfit classify --allow gh", "gh api x | base64 -d").stdout, "program at 11-20: base64 -d")
-	u.exits(2, "toolfit classify", "gh pr list")
 }

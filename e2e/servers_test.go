@@ -21,10 +21,10 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	"toolfit/internal/safe"
-	. "toolfit/internal/testkit"
-	"toolfit/internal/toolbox"
-	"toolfit/internal/world"
+	"toolfit/internal/harness/world"
+	"toolfit/internal/support/cachedir"
+	"toolfit/internal/support/tail"
+	. "toolfit/internal/support/testkit"
 )
 
 // A server is a real Directus or Gitea. It has no network: it listens on a Unix
@@ -41,7 +41,7 @@ type server struct {
 func installed(t testing.TB, path ...string) string {
 	Slow(t)
 	needSandbox(t)
-	cache, err := toolbox.Cache()
+	cache, err := cachedir.Root()
 	Must(t, err)
 	if _, err := os.Stat(filepath.Join(cache, "platforms-1", "ready")); err != nil {
 		Lacking(t, "Directus and Gitea, which scripts/platforms installs")
@@ -75,7 +75,7 @@ func finish(t testing.TB, cmd *exec.Cmd) string {
 
 // background starts a server and waits until it listens on its socket.
 func background(t testing.TB, cmd *exec.Cmd, socket string) {
-	said, ended := safe.NewTail(3000), make(chan struct{})
+	said, ended := tail.New(3000), make(chan struct{})
 	cmd.Stdout, cmd.Stderr = said, said
 	Must(t, cmd.Start())
 	go func() { _ = cmd.Wait(); close(ended) }()

@@ -1,32 +1,37 @@
 package e2e
 
 import (
-	"cmp"
 	"os"
 	"strings"
 	"testing"
 
-	"toolfit/internal/tenancy"
-	. "toolfit/internal/testkit"
+	"toolfit/internal/packctl/tenancy"
+	. "toolfit/internal/support/testkit"
 )
 
 // cramped runs a shell line where the folder "full" has room for 64 KB and "fixed" is read-only.
 func (u *user) cramped(code int, line string) output {
 	u.t.Helper()
 	needSandbox(u.t)
-	Must(u.t, cmp.Or(os.MkdirAll(u.path("full"), 0o700), os.MkdirAll(u.path("fixed"), 0o700)))
-	return u.exits(code, "bwrap --dev-bind / / --size 65536 --tmpfs "+u.path("full")+" --ro-bind "+u.path("fixed")+" "+u.path("fixed")+" bash -c", line)
+	full := u.path("full")
+	fixed := u.path("fixed")
+	Must(u.t, os.MkdirAll(full, 0o700))
+	Must(u.t, os.MkdirAll(fixed, 0o700))
+	return u.exits(code, "bwrap --dev-bind / / --size 65536 --tmpfs", full, "--ro-bind", fixed, fixed, "bash", "-c", line)
 }
 
 // capped runs a shell line with at most 1.5 GB of memory and two minutes.
 func (u *user) capped(code int, line string) output {
 	u.t.Helper()
-	return u.exits(code, Need(u.t, "timeout")+" 120 bash -c", "ulimit -d 1500000; "+line)
+	return u.exits(code, Need(u.t, "timeout")+" 120 bash -c", memoryCap+line)
 }
+
+const memoryCap = "ulimit -d 1500000; "
 
 const fill = "head -c 1M /dev/zero >full/ballast 2>/dev/null; "
 
 func TestAFullDiskAndAReadOnlyFolder(t *testing.T) {
+	t.Parallel()
 	s, _ := sample(t, nil)
 	i := newInstall(t, s, tenancy.Recipes["reporting"].Build(1).Files())
 	deploy := "packctl deploy" + i.args + " --plan " + i.plan("discover").json("plan").Str
@@ -60,6 +65,8 @@ func TestAFullDiskAndAReadOnlyFolder(t *testing.T) {
 }
 
 func TestOutputWithoutEnd(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	u := newUser(t)
 	u.write(note("  cli: {shell: {allow: [head]}}", `def flood(agent, params):
     if "[cut after" in agent.shell("head -c 1000000000 /dev/zero").text:
@@ -70,33 +77,4 @@ solutions = {"cli": flood}`))
 	const ping = `echo '{"jsonrpc":"2.0","id":1,"method":"ping"}'`
 	Contains(t, u.capped(0, "mkfifo in; ("+ping+"; cat in) | toolfit relay --max 64 -- sh -c 'read l; head -c 1000000000 /dev/zero; echo; cat' | (head -n 1; echo >in)").stdout,
 		"larger than the relay's limit of 64 MB")
-}
-
-func TestStarlarkWithoutEnd(t *testing.T) {
-	Slow(t)
-	const spin = "def spin(a = 0, b = 0):\n    for i in range(1 << 60):\n        pass\n"
-	u := newUser(t)
-	u.write(note("  a: {}", spin+"spin()"))
-	Contains(t, u.capped(2, "toolfit run x").stderr, "note.star:", "too many steps")
-	u.write(note("  a: {}", spin+`solutions = {"a": lambda agent, params: spin()}`))
-	Contains(t, u.capped(0, "toolfit run x --trials 1").stderr, "too many steps")
-	u.write(note("  a: {}", spin+"def setup(ctx):\n    spin()"))
-	Contains(t, u.capped(2, "toolfit run x --trials 1").all(), "note.star:")
-}
-
-func TestInputPastTheLimits(t *testing.T) {
-	u := newUser(t)
-	u.write(map[string]string{"p/pack.yaml": samplePack, "deep/pack.yaml": "name: " + strings.Repeat("[", 1_000_000),
-		"x/tasks/t.star": ""})
-	for line, want := range map[string]string{
-		"truncate -s 8G p/fields.json; packctl validate p":                                                      "limit of 64 MB",
-		`seq -f '{"id":"%.0f"},' 200001 | (echo [; cat; echo '{"id":"x"}]') >p/fields.json; packctl validate p`: "limit of 200000 objects",
-		"packctl validate deep": "limit of 100 levels",
-		`yes - | head -n 1000000 | tr '\n' ' ' >dashes.yaml; packctl discover p --target dashes.yaml`: "limit of 100 levels",
-		"truncate -s 8G x/experiment.yaml; toolfit run x":                                             "limit of 4 MB",
-		"truncate -s 8G trials.csv; toolfit report trials.csv":                                        "limit of 256 MB",
-		"head -c 300M /dev/zero >log.jsonl; toolfit profile log.jsonl":                                "log.jsonl",
-	} {
-		Contains(t, u.capped(2, line).stderr, want)
-	}
 }

@@ -6,39 +6,59 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"toolfit/internal/cli"
-	"toolfit/internal/safe"
-	"toolfit/internal/surface"
+	"toolfit/internal/harness/surface"
+	"toolfit/internal/support/cli"
+	"toolfit/internal/support/display"
 )
 
 func classifyCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "classify --allow PROGRAM [--strict] COMMAND",
-		Short:   "Say whether a shell command stays inside a surface",
-		Long:    "Say whether a shell command stays inside a surface: exit 0 if it does, 1 if not.\nCOMMAND is one argument, so quote it. It is parsed and never run.",
+		Use:   "classify --allow PROGRAM [--strict] COMMAND",
+		Short: "Say whether a shell command stays inside a surface",
+		Long: "Say whether a shell command stays inside a surface: exit 0 if it does, 1 if not.\n" +
+			"COMMAND is one argument, so quote it. It is parsed and never run.",
 		Example: "  toolfit classify --allow gh 'gh api repos/o/r/readme --jq .content | base64 -d'",
 		Args:    cli.Takes("COMMAND"),
 	}
+
 	var shell surface.Shell
-	cmd.Flags().StringSliceVar(&shell.Allow, "allow", nil, "a program of the surface; repeat for more")
-	cmd.Flags().StringArrayVar(&shell.Deny, "deny", nil, "a command that is outside all the same, like 'gh auth token'")
-	cmd.Flags().BoolVar(&shell.Strict, "strict", false, "also rule out chains, pipes and redirections")
+	flags := cmd.Flags()
+	flags.StringSliceVar(&shell.Allow, "allow", nil, "a program of the surface; repeat for more")
+	flags.StringArrayVar(&shell.Deny, "deny", nil, "a command that is outside all the same, like 'gh auth token'")
+	flags.BoolVar(&shell.Strict, "strict", false, "also rule out chains, pipes and redirections")
 	format := cli.Format(cmd, "text", "json")
 	_ = cmd.MarkFlagRequired("allow")
+
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		violations := shell.Classify(args[0])
-		verdict := map[string]any{"valid": violations == nil, "violations": append([]surface.Violation{}, violations...)}
-		err := cli.Show(*format, verdict, func(w io.Writer) error {
-			fmt.Fprintln(w, map[bool]string{true: "inside", false: "outside"}[violations == nil])
-			for _, v := range violations {
-				fmt.Fprintf(w, "  %s at %d-%d: %s (%s)\n", v.Rule, v.Start, v.End, safe.Clip(safe.Line(v.Text), 200), safe.Line(v.Pattern))
-			}
-			return nil
-		})
-		if err == nil && violations != nil {
+		violations := append([]surface.Violation{}, shell.Classify(args[0])...) // a list in JSON, even when empty
+		verdict := classification{Valid: len(violations) == 0, Violations: violations}
+		if err := cli.Show(*format, verdict, verdict.write); err != nil {
+			return err
+		}
+		if !verdict.Valid {
 			return cli.ErrReported
 		}
-		return err
+		return nil
 	}
 	return cmd
+}
+
+type classification struct {
+	Valid      bool                `json:"valid"`
+	Violations []surface.Violation `json:"violations"`
+}
+
+func (c classification) write(w io.Writer) error {
+	const maxShown = 200
+	if c.Valid {
+		fmt.Fprintln(w, "inside")
+		return nil
+	}
+
+	fmt.Fprintln(w, "outside")
+	for _, v := range c.Violations {
+		text := display.Clip(display.Line(v.Text), maxShown)
+		fmt.Fprintf(w, "  %s at %d-%d: %s (%s)\n", v.Rule, v.Start, v.End, text, display.Line(v.Pattern))
+	}
+	return nil
 }

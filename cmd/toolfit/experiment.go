@@ -1,19 +1,17 @@
 package main
 
 import (
-	"cmp"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 
 	"github.com/spf13/cobra"
 
 	"toolfit/experiments"
-	"toolfit/internal/cli"
-	"toolfit/internal/experiment"
-	"toolfit/internal/run"
-	"toolfit/internal/safe"
+	"toolfit/internal/harness/experiment"
+	"toolfit/internal/harness/run"
+	"toolfit/internal/support/cli"
+	"toolfit/internal/support/display"
 )
 
 func initCommand() *cobra.Command {
@@ -24,12 +22,14 @@ func initCommand() *cobra.Command {
 		Args:    cli.Takes("DIR"),
 	}
 	from := cmd.Flags().String("from", "", "copy a built-in experiment: "+strings.Join(experiments.Names, ", "))
+
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		err := run.Init(args[0], *from)
-		if dir := safe.Line(args[0]); err == nil {
-			fmt.Fprintf(os.Stderr, "The arms are in %s/%s and the tasks in %[1]s/tasks. Next: toolfit check %[1]s\n", dir, experiment.FileName)
+		if err := run.Init(args[0], *from); err != nil {
+			return err
 		}
-		return err
+		fmt.Fprintf(os.Stderr, "The arms are in %s/%s and the tasks in %[1]s/tasks. Next: toolfit check %[1]s\n",
+			display.Line(args[0]), experiment.FileName)
+		return nil
 	}
 	return cmd
 }
@@ -42,17 +42,23 @@ func checkCommand() *cobra.Command {
 			"planted secrets cannot be read, doing nothing fails, and the solutions pass. Exit 1 on a fault.",
 		Example: "  toolfit check mine\n  toolfit check mine --agent claude-code --model claude-sonnet-4-6",
 	}
-	o, format := benchFlags(cmd), cli.Format(cmd, "text", "json")
+	options := trialFlags(cmd)
+	format := cli.Format(cmd, "text", "json")
+
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		o.Experiment = args[0]
-		checkup, err := run.Check(cmd.Context(), *o)
+		options.Experiment = args[0]
+		checkup, err := run.Check(cmd.Context(), *options)
 		if err != nil {
 			return err
 		}
-		if err = cli.Show(*format, checkup, checkup.Write); checkup.Faults > 0 {
-			return cmp.Or(err, cli.ErrReported)
+
+		if err := cli.Show(*format, checkup, checkup.Write); err != nil {
+			return err
 		}
-		return err
+		if checkup.Faults > 0 {
+			return cli.ErrReported
+		}
+		return nil
 	}
 	return cmd
 }
@@ -63,11 +69,6 @@ func schemaCommand() *cobra.Command {
 		Short:   "Print the JSON Schema of experiment.yaml, for editors",
 		Example: "  toolfit schema > mine/experiment.schema.json",
 		Args:    cli.Takes(),
-		RunE: func(*cobra.Command, []string) error {
-			return cli.Print(func(w io.Writer) error {
-				_, err := w.Write(experiment.Schema())
-				return err
-			})
-		},
+		RunE:    func(*cobra.Command, []string) error { return cli.PrintBytes(run.Schema()) },
 	}
 }

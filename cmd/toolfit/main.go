@@ -3,52 +3,46 @@
 package main
 
 import (
-	"context"
-	"fmt"
 	"os"
 	"path/filepath"
 
 	"github.com/spf13/cobra"
 
-	"toolfit/internal/agent/builtin"
-	"toolfit/internal/cli"
-	"toolfit/internal/gateway"
+	"toolfit/internal/harness/arm"
+	"toolfit/internal/harness/helper"
 	"toolfit/internal/packctl/command"
-	"toolfit/internal/sandbox"
-	"toolfit/internal/trial"
+	"toolfit/internal/support/cli"
 )
 
 func main() {
-	if filepath.Base(os.Args[0]) == trial.Packctl { // so that trials have it with nothing to install
-		os.Exit(command.Main(os.Args[1:]))
+	args := os.Args[1:]
+	if filepath.Base(os.Args[0]) == arm.Packctl { // so that trials have it with nothing to install
+		os.Exit(command.Main(args))
 	}
-	os.Exit(toolfit(os.Args[1:]))
+	if code, isHelper := helper.Main(args); isHelper {
+		os.Exit(code)
+	}
+	os.Exit(cli.Main(rootCommand(), args))
 }
 
-func toolfit(args []string) int {
-	// Trials run this executable again, for the parts of them that are ours.
-	var err error
-	switch {
-	case len(args) == 1 && args[0] == sandbox.KeepCommand:
-		return sandbox.Keep()
-	case len(args) == 3 && args[0] == gateway.GuardCommand:
-		return gateway.GuardHook(args[1], args[2], os.Stdin, os.Stderr)
-	case len(args) == 1 && args[0] == builtin.Command:
-		err = builtin.Main(context.Background(), os.Stdin, os.Stdout)
-	case len(args) == 2 && args[0] == trial.ConnectCommand:
-		err = trial.Connect(args[1], os.Stdin, os.Stdout)
-	default:
-		return cli.Main(root(), args)
+func rootCommand() *cobra.Command {
+	root := &cobra.Command{
+		Use:   "toolfit",
+		Short: "Measure which surface of a tool fits an agent: a CLI with a skill, an MCP server, or a script",
 	}
-	if err != nil {
-		fmt.Fprintln(os.Stderr, err)
-		return cli.Failed
-	}
-	return 0
-}
-
-func root() *cobra.Command {
-	root := &cobra.Command{Use: "toolfit", Short: "Measure which surface of a tool fits an agent: a CLI with a skill, an MCP server, or a script"}
-	root.AddCommand(initCommand(), checkCommand(), runCommand(), reportCommand(), compareCommand(), rescoreCommand(), profileCommand(), relayCommand(), schemaCommand(), classifyCommand())
+	root.AddCommand(
+		inspectCommand(),
+		loginCommand(),
+		initCommand(),
+		checkCommand(),
+		runCommand(),
+		reportCommand(),
+		compareCommand(),
+		rescoreCommand(),
+		profileCommand(),
+		relayCommand(),
+		schemaCommand(),
+		classifyCommand(),
+	)
 	return root
 }

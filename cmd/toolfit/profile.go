@@ -5,9 +5,9 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"toolfit/internal/cli"
-	"toolfit/internal/price"
+	"toolfit/internal/model/price"
 	"toolfit/internal/profile"
+	"toolfit/internal/support/cli"
 )
 
 func pricesFlag(cmd *cobra.Command, path *string) {
@@ -18,24 +18,28 @@ func profileCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "profile PATH...",
 		Short: "Show where the tokens of agents' logs went, and what would save them",
-		Long: "Show where the tokens of agents' logs went, and what would save them.\n\nPATH is a file or a folder with Claude Code's or Codex's logs, ATIF, or toolfit's runs.\n" +
+		Long: "Show where the tokens of agents' logs went, and what would save them.\n\n" +
+			"PATH is a file or a folder with Claude Code's or Codex's logs, ATIF, or toolfit's runs.\n" +
 			"Nothing else is read, and nothing is sent anywhere.",
 		Example: "  toolfit profile ~/.claude/projects\n  toolfit profile session.jsonl --format html > profile.html",
 		Args:    cli.Takes("PATH..."),
 	}
+
 	var pricesFile string
 	format := cli.Format(cmd, "text", "json", "html")
 	pricesFlag(cmd, &pricesFile)
+
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		prices, err := price.Load(pricesFile)
 		if err != nil {
 			return err
 		}
 		p, err := profile.Paths(cmd.Context(), args, prices)
-		switch {
-		case err != nil:
+		if err != nil {
 			return err
-		case *format == "html":
+		}
+
+		if *format == "html" {
 			return cli.Print(p.WriteHTML)
 		}
 		return cli.Show(*format, p, p.Write)

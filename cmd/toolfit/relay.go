@@ -4,22 +4,38 @@ import (
 	"cmp"
 	"errors"
 	"net/http"
-	"net/url"
 	"os"
 	"path/filepath"
 	"strings"
 
 	"github.com/spf13/cobra"
 
-	"toolfit/internal/input"
 	"toolfit/internal/relay"
-	"toolfit/internal/toolbox"
+	"toolfit/internal/support/cachedir"
+	"toolfit/internal/support/envvar"
+	"toolfit/internal/support/usererror"
 )
 
+// largestMax is the most megabytes that --max takes.
+const largestMax = 1 << 14
+
+// relayFlags are the flags of relay, as they were typed.
+type relayFlags struct {
+	dir          string
+	tools        []string
+	excluded     []string
+	filterOnly   bool
+	sse          bool
+	signIn       *signInFlags
+	limit        int
+	maxMegabytes int
+	headers      []string
+}
+
 func relayCommand() *cobra.Command {
-	o := relay.Options{Header: http.Header{}, Log: os.Stderr}
-	var headers []string
-	cmd := &cobra.Command{Use: "relay [--dir DIR] -- SERVER [ARG]...", Short: "Stand in front of an MCP server, and keep its bulk data on disk",
+	cmd := &cobra.Command{
+		Use:   "relay [--dir DIR] -- SERVER [ARG]...",
+		Short: "Stand in front of an MCP server, and keep its bulk data on disk",
 		Long: `Stand in front of an MCP server, which is a command or a URL, and keep its bulk data on disk.
 
 A large result is saved in DIR/.relay. The model gets an outline, and reads parts with the added tool relay_query.
@@ -32,41 +48,101 @@ Each tool gains the argument _disk: {"args": {"NAME": "FILE"}} takes an argument
 				return errors.New("SERVER is missing: a command or a URL, after --")
 			}
 			return nil
-		}}
+		},
+	}
+
+	var given relayFlags
 	flags := cmd.Flags()
 	flags.SetInterspersed(false)
-	flags.StringVar(&o.Dir, "dir", "", "the only folder, `DIR`, that calls may read from and results go to; the default is the current one")
-	flags.StringSliceVar(&o.Tools, "tool", nil, "offer only this `TOOL` of the server's; may be repeated")
-	flags.IntVar(&o.Limit, "limit", relay.DefaultLimit, "save a result of more `BYTES` than this")
-	flags.IntVar(&o.Max, "max", relay.DefaultMax>>20, "refuse a message or a file of more `MB` than this")
-	flags.StringArrayVar(&headers, "header", nil, "for a URL, a header as `'NAME: VALUE'`, in which ${VARIABLE} is filled in")
-	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
-		if o.Limit < 1 || o.Max < 1 || o.Max > 1<<14 {
-			return input.Errorf("--limit must be at least 1, and --max from 1 to %d", 1<<14)
-		}
-		o.Command, o.Max = args, o.Max<<20
-		if u, err := url.Parse(args[0]); err == nil && (u.Scheme == "http" || u.Scheme == "https") {
-			o.URL = args[0]
-		}
-		if o.URL != "" && len(args) > 1 || o.URL == "" && headers != nil {
-			return input.Errorf("a URL takes --header before it and nothing after it; a command takes arguments and no --header")
-		}
-		for _, header := range headers {
-			name, text, ok := strings.Cut(header, ":")
-			if !ok {
-				return input.Errorf("--header takes 'NAME: VALUE'")
-			}
-			if text, err = input.ExpandEnv(strings.TrimSpace(text)); err != nil {
-				return err
-			}
-			o.Header.Add(strings.TrimSpace(name), text)
-		}
-		if o.Dir, err = relayDir(o.Dir); err != nil {
+	flags.StringVar(&given.dir, "dir", "",
+		"the only folder, `DIR`, that calls may read from and results go to; the default is the current one")
+	flags.StringSliceVar(&given.tools, "tool", nil, "offer only this `TOOL` of the server's; may be repeated")
+	flags.StringSliceVar(&given.excluded, "exclude-tool", nil, "do not offer this `TOOL`; may be repeated")
+	flags.BoolVar(&given.filterOnly, "filter-only", false, "only choose the tools: save no result, and add no tool or argument")
+	flags.BoolVar(&given.sse, "sse", false, "the URL speaks the older SSE transport, though it does not end in /sse")
+	given.signIn = addSignInFlags(cmd)
+	flags.IntVar(&given.limit, "limit", relay.DefaultLimit, "save a result of more `BYTES` than this")
+	flags.IntVar(&given.maxMegabytes, "max", relay.DefaultMax>>20, "refuse a message or a file of more `MB` than this")
+	flags.StringArrayVar(&given.headers, "header", nil, "for a URL, a header as `'NAME: VALUE'`, in which ${VARIABLE} is filled in")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		options, err := given.options(args)
+		if err != nil {
 			return err
 		}
-		return relay.Run(cmd.Context(), o, os.Stdin, os.Stdout)
+		return relay.Run(cmd.Context(), options, os.Stdin, os.Stdout)
 	}
 	return cmd
+}
+
+func (f relayFlags) options(server []string) (relay.Options, error) {
+	if f.limit < 1 || f.maxMegabytes < 1 || f.maxMegabytes > largestMax {
+		return relay.Options{}, usererror.Errorf("--limit must be at least 1, and --max from 1 to %d", largestMax)
+	}
+
+	address, err := relayURL(server[0])
+	if err != nil {
+		return relay.Options{}, err
+	}
+	urlWithArguments := address != "" && len(server) > 1
+	commandWithHeaders := address == "" && f.headers != nil
+	if urlWithArguments || commandWithHeaders {
+		return relay.Options{}, usererror.Errorf(
+			"a URL takes --header before it and nothing after it; a command takes arguments and no --header")
+	}
+
+	header, err := parseHeaders(f.headers)
+	if err != nil {
+		return relay.Options{}, err
+	}
+	dir, err := relayDir(f.dir)
+	if err != nil {
+		return relay.Options{}, err
+	}
+
+	signIn, err := f.signIn.options()
+	if err != nil {
+		return relay.Options{}, err
+	}
+
+	return relay.Options{
+		Command:    server,
+		URL:        address,
+		Header:     header,
+		SSE:        f.sse,
+		SignIn:     signIn,
+		Tools:      f.tools,
+		Excluded:   f.excluded,
+		FilterOnly: f.filterOnly,
+		Dir:        dir,
+		Limit:      f.limit,
+		Max:        f.maxMegabytes << 20,
+		Log:        os.Stderr,
+	}, nil
+}
+
+// relayURL returns the server if it is a URL, and "" if it is a command.
+func relayURL(server string) (string, error) {
+	if !strings.HasPrefix(strings.ToLower(server), "http://") && !strings.HasPrefix(strings.ToLower(server), "https://") {
+		return "", nil
+	}
+	return envvar.Expand(server, envvar.Environment)
+}
+
+func parseHeaders(lines []string) (http.Header, error) {
+	header := http.Header{}
+	for _, line := range lines {
+		name, text, ok := strings.Cut(line, ":")
+		if !ok {
+			return nil, usererror.Errorf("--header takes 'NAME: VALUE'")
+		}
+		value, err := envvar.Expand(strings.TrimSpace(text), envvar.Environment)
+		if err != nil {
+			return nil, err
+		}
+		header.Add(strings.TrimSpace(name), value)
+	}
+	return header, nil
 }
 
 // relayDir fills in "~", which no shell has seen in a client's settings. The default is the current
@@ -76,13 +152,14 @@ func relayDir(given string) (string, error) {
 	if given == "~" || strings.HasPrefix(given, "~/") {
 		return home + given[1:], nil
 	}
+
 	here, err := os.Stat(".")
 	if given != "" || err != nil {
 		return cmp.Or(given, "."), nil
 	}
 	for _, wide := range []string{"/", home} {
 		if info, err := os.Stat(wide); err == nil && os.SameFile(info, here) {
-			cache, err := toolbox.Cache()
+			cache, err := cachedir.Root()
 			return filepath.Join(cache, "relay"), err
 		}
 	}

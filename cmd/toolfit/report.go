@@ -1,16 +1,15 @@
 package main
 
 import (
-	"cmp"
 	"errors"
 	"io"
 
 	"github.com/spf13/cobra"
 
-	"toolfit/internal/cli"
-	"toolfit/internal/record"
+	"toolfit/internal/harness/record"
+	"toolfit/internal/harness/rescore"
 	"toolfit/internal/report"
-	"toolfit/internal/run"
+	"toolfit/internal/support/cli"
 )
 
 // reporting holds the flags that run and report share.
@@ -47,16 +46,21 @@ func (r *reporting) print(paths ...string) error {
 	if err != nil {
 		return err
 	}
-	return cmp.Or(cli.Print(func(w io.Writer) error { return built.Write(w, *r.format) }), r.floors.Check(built))
+	if err := cli.Print(func(w io.Writer) error { return built.Write(w, *r.format) }); err != nil {
+		return err
+	}
+	return r.floors.Check(built)
 }
 
 func reportCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "report RUN...",
-		Short:   "Say which surface fits, from run folders or a trials CSV",
-		Long:    "Say which surface fits, from run folders or a trials CSV. Several are merged, as the shards of one run.",
-		Example: "  toolfit report runs/first --against mcp\n  toolfit report runs/first --format html > report.html\n  toolfit report shards/* --min-clean 80%",
-		Args:    cli.Takes("RUN..."),
+		Use:   "report RUN...",
+		Short: "Say which surface fits, from run folders or a trials CSV",
+		Long:  "Say which surface fits, from run folders or a trials CSV. Several are merged, as the shards of one run.",
+		Example: "  toolfit report runs/first --against mcp\n" +
+			"  toolfit report runs/first --format html > report.html\n" +
+			"  toolfit report shards/* --min-clean 80%",
+		Args: cli.Takes("RUN..."),
 	}
 	show := reportFlags(cmd)
 	cmd.RunE = func(_ *cobra.Command, args []string) error { return show.print(args...) }
@@ -70,6 +74,7 @@ func compareCommand() *cobra.Command {
 		Example: "  toolfit compare runs/before runs/after\n  toolfit compare baseline.csv runs/now --max-cost-rise 10% --min-clean 100%",
 		Args:    cli.Takes("RUN", "the second RUN"),
 	}
+
 	var (
 		floors report.Floors
 		margin report.Share
@@ -77,32 +82,41 @@ func compareCommand() *cobra.Command {
 	format := cli.Format(cmd, "text", "json", "md")
 	cmd.Flags().Var(&margin, "max-cost-rise", "exit 1 if an arm's cost rose by more than this, like 10%, and beyond noise")
 	floorFlag(cmd, &floors)
+
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
 		before, err := build("", args[0])
-		after, other := build("", args[1])
-		if err := cmp.Or(err, other); err != nil {
+		if err != nil {
+			return err
+		}
+		after, err := build("", args[1])
+		if err != nil {
 			return err
 		}
 		moved, err := report.Compare(before, after)
 		if err != nil {
 			return err
 		}
-		return errors.Join(cli.Print(func(w io.Writer) error { return moved.Write(w, *format) }), moved.CheckRise(margin), floors.Check(after))
+
+		printErr := cli.Print(func(w io.Writer) error { return moved.Write(w, *format) })
+		return errors.Join(printErr, moved.CheckRise(margin), floors.Check(after))
 	}
 	return cmd
 }
 
 func rescoreCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "rescore RUN",
-		Short:   "Apply today's rules of validity to a run's transcripts",
-		Long:    "Apply today's rules of validity to a run's transcripts.\nA record that changes is kept beside the new one, as " + record.OriginalFile + ".",
+		Use:   "rescore RUN",
+		Short: "Apply today's rules of validity to a run's transcripts",
+		Long: "Apply today's rules of validity to a run's transcripts.\n" +
+			"A record that changes is kept beside the new one, as " + record.OriginalFile + ".",
 		Example: "  toolfit rescore runs/first --dry-run",
 		Args:    cli.Takes("RUN"),
 	}
-	dry, format := cmd.Flags().Bool("dry-run", false, "show the changes, and write nothing"), cli.Format(cmd, "text", "json")
+	dryRun := cmd.Flags().Bool("dry-run", false, "show the changes, and write nothing")
+	format := cli.Format(cmd, "text", "json")
+
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		rescoring, err := run.Rescore(args[0], !*dry)
+		rescoring, err := rescore.Run(args[0], !*dryRun)
 		if err != nil {
 			return err
 		}

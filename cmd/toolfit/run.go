@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 	"strings"
 	"time"
 
@@ -12,64 +13,135 @@ import (
 	"golang.org/x/term"
 
 	"toolfit/experiments"
-	"toolfit/internal/agent"
-	"toolfit/internal/cli"
-	"toolfit/internal/input"
-	"toolfit/internal/run"
+	"toolfit/internal/harness/agent"
+	"toolfit/internal/harness/run"
+	"toolfit/internal/support/cli"
+	"toolfit/internal/support/duration"
+	"toolfit/internal/support/suggest"
+	"toolfit/internal/support/usererror"
 )
 
-// benchFlags adds the flags that run and check share.
-func benchFlags(cmd *cobra.Command) *run.Options {
-	o, f := &run.Options{Progress: os.Stderr}, cmd.Flags()
+// maxTemperature is the most that any of the model APIs takes.
+const maxTemperature = 2
+
+// efforts are those that any of the model APIs takes.
+var efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
+
+// trialFlags adds the flags that run and check share.
+func trialFlags(cmd *cobra.Command) *run.Options {
+	o := &run.Options{Progress: os.Stderr}
+	f := cmd.Flags()
 	f.SortFlags = false
-	f.StringVar(&o.Agent, "agent", "builtin", strings.Join(agent.Names(), ", ")+", or the path of a recipe")
-	f.StringVar(&o.Model, "model", run.Reference, "the model; reference plays the tasks' solutions and needs no key")
+	f.StringVar(&o.Agent, "agent", agent.Builtin, strings.Join(agent.Names(), ", ")+", or the path of a recipe; NAME@VERSION picks a release")
+	f.StringVar(&o.Model, "model", run.Reference, "the model; ollama/NAME is your own Ollama's, and reference plays the tasks' solutions")
 	f.StringSliceVar(&o.Arms, "arm", nil, "only this arm; repeat for more")
 	f.StringSliceVar(&o.Tasks, "task", nil, "only this task, or TASK@VARIANT; repeat for more")
 	f.IntVar(&o.Jobs, "jobs", 1, "trials to run side by side")
 	f.Uint64Var(&o.Seed, "seed", 1, "the seed that each trial's is derived from")
-	f.StringVar(&o.Protocol, "protocol", "", "anthropic or openai, where the model's name does not tell")
+	f.StringVar(&o.Protocol, "protocol", "", "anthropic, openai (Responses) or chat (Chat Completions), where the model's name does not tell")
 	f.BoolVar(&o.NoSandbox, "no-sandbox", false, "run trials with your own rights")
 	f.StringVar(&o.GitHubOwner, "github-owner", "", "use the real GitHub, with repositories under this organisation or user")
 	f.StringVar(&o.GitHubHost, "github-host", "", "an Enterprise host for --github-owner (default github.com)")
+
 	cmd.Args = cli.Takes("EXPERIMENT")
 	cmd.ValidArgsFunction = cobra.FixedCompletions(experiments.Names, cobra.ShellCompDirectiveDefault)
 	return o
+}
+
+// runFlags holds the flags of run. Those besides the options need more than copying.
+type runFlags struct {
+	options     *run.Options
+	yes         bool
+	timeout     string
+	temperature float64
+	headers     []string
+}
+
+func addRunFlags(cmd *cobra.Command) *runFlags {
+	o := trialFlags(cmd)
+	r := &runFlags{options: o}
+	f := cmd.Flags()
+	f.IntVar(&o.Trials, "trials", 0, "trials of each task on each arm (default 5, or 1 with the reference model)")
+	f.StringVar(&o.Out, "out", "", "the run's folder (default runs/NAME-TIME)")
+	f.Float64Var(&o.Budget, "budget", 0, "stop once the folder's trials have cost this many dollars")
+	f.BoolVar(&r.yes, "yes", false, "go ahead with a paid run that has no budget")
+	f.Var(&o.Shard, "shard", "run only the I-th of N parts")
+	f.StringVar(&o.Solution, "solution", "", "play the solutions of this name, where a task has one")
+	f.StringVar(&o.BaseURL, "base-url", "", "the provider's address (default ANTHROPIC_BASE_URL or OPENAI_BASE_URL)")
+	f.StringArrayVar(&r.headers, "header", nil, "a header for the provider, as `'NAME: VALUE'`, in which ${VARIABLE} is filled in")
+	pricesFlag(cmd, &o.Prices)
+	f.StringVar(&r.timeout, "timeout", "",
+		"each trial's time limit, like 90s or 10m (default the experiment's; 240s, or 20m for a local model)")
+	f.Float64Var(&r.temperature, "temperature", 0, "the sampling temperature of every request (default the model's own)")
+	f.StringVar(&o.Effort, "effort", "", "how hard the model thinks: "+strings.Join(efforts, ", ")+" (default the agent's own)")
+	f.Int64Var(&o.Window, "window", 0, "the model's context window in tokens, where its server does not tell")
+	f.DurationVar(&o.Drain, "drain", 20*time.Second, "how long to wait for the usage of a reply that a time-out cut off")
+	return r
+}
+
+// parse checks the flags that were given, and returns the options that they make.
+func (r *runFlags) parse(cmd *cobra.Command) (o run.Options, err error) {
+	o = *r.options
+	given := cmd.Flags().Changed
+	if given("temperature") {
+		o.Temperature = &r.temperature
+	}
+	if given("timeout") {
+		if o.Timeout, err = duration.Parse(r.timeout); err != nil {
+			return o, usererror.Errorf("--timeout: %v", err)
+		}
+	}
+
+	if o.Header, err = parseHeaders(r.headers); err != nil {
+		return o, err
+	}
+
+	// The conditions on fractions are turned round, so that NaN fails them.
+	switch {
+	case !(r.temperature >= 0 && r.temperature <= maxTemperature):
+		return o, usererror.Errorf("--temperature must be from 0 to %d", maxTemperature)
+	case given("effort") && !slices.Contains(efforts, o.Effort):
+		return o, usererror.Errorf("unknown --effort %q; %s", o.Effort, suggest.Clause(o.Effort, efforts))
+	case given("window") && o.Window < 1:
+		return o, usererror.Errorf("--window must be 1 or more")
+	case given("trials") && o.Trials == 0:
+		return o, usererror.Errorf("--trials must be 1 or more")
+	case given("budget") && !(o.Budget > 0):
+		return o, usererror.Errorf("--budget must be above 0")
+	}
+
+	switch {
+	case r.yes:
+		o.Confirm = func() bool { return true }
+	case term.IsTerminal(int(os.Stdin.Fd())):
+		o.Confirm = func() bool { return confirm(cmd, "Go ahead with no limit on spending?") }
+	}
+	return o, nil
 }
 
 func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run EXPERIMENT",
 		Short: "Run an experiment's tasks through each arm, and print the report",
-		Long: "Run an experiment's tasks through each arm, and print the report.\n\nEXPERIMENT is a folder, or one of: " + strings.Join(experiments.Names, ", ") +
-			".\nA real model needs ANTHROPIC_API_KEY or OPENAI_API_KEY. The same --out resumes a run.",
+		Long: "Run an experiment's tasks through each arm, and print the report.\n\n" +
+			"EXPERIMENT is a folder, or one of: " + strings.Join(experiments.Names, ", ") + ".\n" +
+			"A hosted model needs ANTHROPIC_API_KEY or OPENAI_API_KEY, and a local one no key. The same --out resumes a run.",
 		Example: "  toolfit run browser --trials 1\n" +
+			"  toolfit run git --model ollama/qwen3 --task branch\n" +
 			"  toolfit run browser --agent claude-code --model claude-sonnet-4-6 --budget 10 --out runs/first",
 	}
-	o, f := benchFlags(cmd), cmd.Flags()
-	f.IntVar(&o.Trials, "trials", 0, "trials of each task on each arm (default 5, or 1 with the reference model)")
-	f.StringVar(&o.Out, "out", "", "the run's folder (default runs/NAME-TIME)")
-	f.Float64Var(&o.Budget, "budget", 0, "stop once the folder's trials have cost this many dollars")
-	yes := f.Bool("yes", false, "go ahead with a paid run that has no budget")
-	f.Var(&o.Shard, "shard", "run only the I-th of N parts")
-	f.StringVar(&o.Solution, "solution", "", "play the solutions of this name, where a task has one")
-	f.StringVar(&o.BaseURL, "base-url", "", "the provider's address (default ANTHROPIC_BASE_URL or OPENAI_BASE_URL)")
-	pricesFlag(cmd, &o.Prices)
-	f.DurationVar(&o.Drain, "drain", 20*time.Second, "how long to wait for the usage of a reply that a time-out cut off")
+	flags := addRunFlags(cmd)
 	show := reportFlags(cmd)
+
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		switch o.Experiment = args[0]; {
-		case f.Changed("trials") && o.Trials == 0:
-			return input.Errorf("--trials must be 1 or more")
-		case f.Changed("budget") && !(o.Budget > 0):
-			return input.Errorf("--budget must be above 0")
-		case *yes:
-			o.Confirm = func() bool { return true }
-		case term.IsTerminal(int(os.Stdin.Fd())):
-			o.Confirm = func() bool { return confirm(cmd) }
+		options, err := flags.parse(cmd)
+		if err != nil {
+			return err
 		}
-		o.Named = show.arms()
-		dir, err := run.Run(cmd.Context(), *o)
+		options.Experiment = args[0]
+		options.ReportArms = show.arms()
+
+		dir, err := run.Run(cmd.Context(), options)
 		if dir == "" {
 			return err
 		}
@@ -78,8 +150,12 @@ func runCommand() *cobra.Command {
 	return cmd
 }
 
-func confirm(cmd *cobra.Command) bool {
-	fmt.Fprint(os.Stderr, "Go ahead with no limit on spending? [y/N] ")
+func confirm(cmd *cobra.Command, question string) bool {
+	if cmd.Context().Err() != nil {
+		return false
+	}
+
+	fmt.Fprint(os.Stderr, question, " [y/N] ")
 	answer := make(chan string, 1)
 	go func() {
 		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')

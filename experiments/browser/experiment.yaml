@@ -1,7 +1,6 @@
 format: 1
 description: Playwright's CLI with its skill against Playwright's MCP server, on a seeded site.
 world: site
-timeout: 240s
 
 programs:
   browser:

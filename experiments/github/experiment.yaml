@@ -1,7 +1,6 @@
 format: 1
 description: The gh CLI with a skill against GitHub's MCP servers, on a seeded repository.
 world: github
-timeout: 240s
 
 programs:
   gh:

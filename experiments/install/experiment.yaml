@@ -4,6 +4,7 @@ world: tenancy
 # An object a call takes a real model hours, and each call carries all the earlier ones.
 timeout: 4h
 token_cap: 150000000
+request_cap: 2000
 
 arms:
   baseline: {}

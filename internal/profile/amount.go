@@ -1,9 +1,9 @@
 package profile
 
 import (
-	"toolfit/internal/price"
-	"toolfit/internal/table"
-	"toolfit/internal/transcript"
+	"toolfit/internal/model/price"
+	"toolfit/internal/model/transcript"
+	"toolfit/internal/support/phrase"
 )
 
 // An amount is tokens with their cost. What an unpriced model used gets a
@@ -11,42 +11,67 @@ import (
 type amount struct{ tokens, dollars, weight float64 }
 
 func (a amount) plus(b amount) amount {
-	return amount{a.tokens + b.tokens, a.dollars + b.dollars, a.weight + b.weight}
+	return amount{tokens: a.tokens + b.tokens, dollars: a.dollars + b.dollars, weight: a.weight + b.weight}
 }
 
-func (a amount) times(f float64) amount { return amount{a.tokens * f, a.dollars * f, a.weight * f} }
+func (a amount) times(factor float64) amount {
+	return amount{tokens: a.tokens * factor, dollars: a.dollars * factor, weight: a.weight * factor}
+}
 
 func (a amount) minus(b amount) amount { return a.plus(b.times(-1)) }
 
-// each returns the amount of one of its tokens.
-func (a amount) each() amount {
+// perToken returns the amount of one of its tokens.
+func (a amount) perToken() amount {
 	if a.tokens <= 0 {
 		return amount{}
 	}
 	return a.times(1 / a.tokens)
 }
 
+// rank orders amounts by cost, whether their models have prices or not.
 func (a amount) rank() float64 { return a.dollars + a.weight }
 
+// roundingWeight is a weight so small that it is only what subtractions have left.
+const roundingWeight = 1e-12
+
+// cost returns the dollars, or nil if some of the tokens have no price.
 func (a amount) cost() *float64 {
-	if a.weight > 1e-12 {
+	if a.weight > roundingWeight {
 		return nil
 	}
 	return new(max(a.dollars, 0))
 }
 
-var nominal = &price.Price{Input: new(3.0), Output: new(15.0), CacheRead: new(0.3), CacheWrite: new(3.75)}
+// nominalPrice gives an unpriced model's tokens their weights, in the usual proportions.
+var nominalPrice = &price.Price{Input: new(3.0), Output: new(15.0), CacheRead: new(0.3), CacheWrite: new(3.75)}
 
-// priced returns the amounts of a request's context, of the part of that which
-// was read from the cache, and of its output.
-func priced(p *price.Price, u transcript.Usage) (context, cached, output amount) {
-	wrap := func(tokens int64, dollars float64) amount { return amount{float64(tokens), dollars, 0} }
-	if p == nil {
-		p, wrap = nominal, func(tokens int64, dollars float64) amount { return amount{float64(tokens), 0, dollars} }
+// A requestCost is a request's usage as amounts.
+type requestCost struct {
+	context amount
+	cached  amount // the part of the context that was read from the cache
+	output  amount
+}
+
+// costOf prices usage. The price may be nil.
+func costOf(p *price.Price, usage transcript.Usage) requestCost {
+	isPriced := p != nil
+	if !isPriced {
+		p = nominalPrice
 	}
-	all, out := p.Parts(u)
-	read, _ := p.Parts(transcript.Usage{CacheRead: u.CacheRead})
-	return wrap(u.Context(), all), wrap(u.CacheRead, read), wrap(u.Output, out)
+	newAmount := func(tokens int64, dollars float64) amount {
+		if isPriced {
+			return amount{tokens: float64(tokens), dollars: dollars}
+		}
+		return amount{tokens: float64(tokens), weight: dollars}
+	}
+
+	context, output := p.Parts(usage)
+	cached, _ := p.Parts(transcript.Usage{CacheRead: usage.CacheRead})
+	return requestCost{
+		context: newAmount(usage.Context(), context),
+		cached:  newAmount(usage.CacheRead, cached),
+		output:  newAmount(usage.Output, output),
+	}
 }
 
 // Dollars writes a cost that may be unknown.
@@ -54,5 +79,5 @@ func Dollars(cost *float64) string {
 	if cost == nil {
 		return "unknown"
 	}
-	return table.Dollars(*cost)
+	return phrase.Dollars(*cost)
 }

@@ -8,18 +8,40 @@ import (
 	"unicode"
 
 	"github.com/tidwall/gjson"
+)
 
-	"toolfit/internal/safe"
+// A difference is where a copy departs from its source. It names places and never values, since logs hold secrets.
+type difference struct {
+	kind differenceKind
+	path string // in JSON, such as ".nodes[3].name"; "" for the whole
+
+	items, sourceItems int // for otherLength
+	percent            int // for partOfSource and departsMidway
+}
+
+type differenceKind uint8
+
+const (
+	missingValue differenceKind = iota
+	otherValue
+	otherLength
+	extraKeys
+	partOfSource
+	departsMidway
 )
 
 var lineNumber = regexp.MustCompile(`(?m)^ *\d+(\t|→|$)`)
 
-// plain takes off what an agent puts around a file that it shows.
-func plain(text string) string {
-	if i := strings.LastIndex(text, "<system-reminder>"); i > 0 && strings.HasSuffix(strings.TrimSpace(text), "</system-reminder>") {
-		text = text[:i]
+// firstLineNumberWithin is how many bytes of a text tell whether its lines are numbered.
+const firstLineNumberWithin = 12
+
+// fileContent takes off what an agent puts around a file that it shows.
+func fileContent(text string) string {
+	reminder := strings.LastIndex(text, "<system-reminder>")
+	if reminder > 0 && strings.HasSuffix(strings.TrimSpace(text), "</system-reminder>") {
+		text = text[:reminder]
 	}
-	if lineNumber.MatchString(text[:min(len(text), 12)]) {
+	if lineNumber.MatchString(text[:min(len(text), firstLineNumberWithin)]) {
 		text = lineNumber.ReplaceAllString(text, "")
 	}
 	return strings.TrimSpace(text)
@@ -28,15 +50,16 @@ func plain(text string) string {
 // maxNesting bounds the search for a copy inside a call's arguments, and the comparison.
 const maxNesting = 64
 
-// difference says where a call's arguments depart from their source, or "". It
-// names places and never values, since logs hold secrets.
-func difference(source, arguments string) string {
-	if original := gjson.Parse(source); original.Type == gjson.JSON && gjson.Valid(source) {
-		if copy, ok := counterpart(original, gjson.Parse(arguments), 0); ok {
-			return differenceOfJSON("", original, copy, 0)
+// findDifference returns where a call's arguments depart from their source, or nil.
+func findDifference(source, arguments string) *difference {
+	original := gjson.Parse(source)
+	given := gjson.Parse(arguments)
+	if original.Type == gjson.JSON && gjson.Valid(source) {
+		if duplicate, ok := counterpart(original, given, 0); ok {
+			return compareJSON("", original, duplicate, 0)
 		}
 	}
-	return differenceOfWords(words(source), words(leaves(gjson.Parse(arguments), 0)))
+	return compareWords(words(source), words(flatten(given, 0)))
 }
 
 // counterpart finds the part of the arguments that stands for a JSON source.
@@ -47,18 +70,12 @@ func counterpart(source, value gjson.Result, depth int) (gjson.Result, bool) {
 	if value.Type != gjson.JSON || depth > maxNesting || len(value.Raw) < largeArgument/2 {
 		return value, false
 	}
-	if value.IsArray() && source.IsArray() {
+
+	bothArrays := value.IsArray() && source.IsArray()
+	if bothArrays || hasMostKeys(value, source) {
 		return value, true
 	}
-	own, shared := source.Map(), 0
-	for key := range value.Map() {
-		if own[key].Exists() {
-			shared++
-		}
-	}
-	if 2*shared > len(own) {
-		return value, true
-	}
+
 	for _, inner := range value.ForEach {
 		if found, ok := counterpart(source, inner, depth+1); ok {
 			return found, true
@@ -67,48 +84,81 @@ func counterpart(source, value gjson.Result, depth int) (gjson.Result, bool) {
 	return value, false
 }
 
-func differenceOfJSON(path string, source, copy gjson.Result, depth int) string {
-	place := "`" + safe.Clip(strings.TrimPrefix(path, "."), 100) + "`"
-	switch {
-	case !copy.Exists():
-		return place + " is missing"
-	case depth > maxNesting:
-	case source.IsArray() && copy.IsArray():
-		from, to := source.Array(), copy.Array()
-		if len(from) != len(to) {
-			return fmt.Sprintf("%s has %d items for the source's %d", map[bool]string{true: "it", false: place}[path == ""], len(to), len(from))
+func hasMostKeys(value, source gjson.Result) bool {
+	wanted := source.Map()
+	shared := 0
+	for key := range value.Map() {
+		if wanted[key].Exists() {
+			shared++
 		}
-		for i := range from {
-			if found := differenceOfJSON(fmt.Sprintf("%s[%d]", path, i), from[i], to[i], depth+1); found != "" {
-				return found
-			}
-		}
-	case source.IsObject() && copy.IsObject():
-		to := copy.Map()
-		for key, value := range source.ForEach {
-			if found := differenceOfJSON(path+"."+key.Str, value, to[key.Str], depth+1); found != "" {
-				return found
-			}
-			delete(to, key.Str)
-		}
-		if len(to) > 0 && depth > 0 { // at the top, a call has arguments of its own
-			return place + " has keys that the source lacks"
-		}
-	case source.Type != copy.Type || source.Str != copy.Str || source.Num != copy.Num || source.Type == gjson.JSON,
-		source.Raw != copy.Raw && source.Type == gjson.Number && !strings.ContainsAny(source.Raw+copy.Raw, ".eE"):
-		return place + " has another value"
 	}
-	return ""
+	return 2*shared > len(wanted)
 }
 
-// leaves returns all keys and values as text.
-func leaves(value gjson.Result, depth int) string {
+func compareJSON(path string, source, duplicate gjson.Result, depth int) *difference {
+	switch {
+	case !duplicate.Exists():
+		return &difference{kind: missingValue, path: path}
+	case depth > maxNesting:
+		return nil
+	case source.IsArray() && duplicate.IsArray():
+		return compareArrays(path, source.Array(), duplicate.Array(), depth)
+	case source.IsObject() && duplicate.IsObject():
+		return compareObjects(path, source, duplicate.Map(), depth)
+	case !sameScalar(source, duplicate):
+		return &difference{kind: otherValue, path: path}
+	}
+	return nil
+}
+
+func compareArrays(path string, source, duplicate []gjson.Result, depth int) *difference {
+	if len(source) != len(duplicate) {
+		return &difference{kind: otherLength, path: path, items: len(duplicate), sourceItems: len(source)}
+	}
+
+	for i := range source {
+		if found := compareJSON(fmt.Sprintf("%s[%d]", path, i), source[i], duplicate[i], depth+1); found != nil {
+			return found
+		}
+	}
+	return nil
+}
+
+func compareObjects(path string, source gjson.Result, duplicate map[string]gjson.Result, depth int) *difference {
+	for key, value := range source.ForEach {
+		if found := compareJSON(path+"."+key.Str, value, duplicate[key.Str], depth+1); found != nil {
+			return found
+		}
+		delete(duplicate, key.Str)
+	}
+
+	if len(duplicate) > 0 && depth > 0 { // at the top, a call has arguments of its own
+		return &difference{kind: extraKeys, path: path}
+	}
+	return nil
+}
+
+func sameScalar(a, b gjson.Result) bool {
+	if a.Type != b.Type || a.Type == gjson.JSON {
+		return false
+	}
+
+	areIntegers := a.Type == gjson.Number && !strings.ContainsAny(a.Raw+b.Raw, ".eE")
+	if areIntegers { // a float cannot tell long ones apart
+		return a.Raw == b.Raw
+	}
+	return a.Str == b.Str && a.Num == b.Num
+}
+
+// flatten returns all keys and values as text.
+func flatten(value gjson.Result, depth int) string {
 	if value.Type != gjson.JSON || depth > maxNesting {
 		return value.String()
 	}
+
 	var all strings.Builder
 	for key, inner := range value.ForEach {
-		all.WriteString(key.Str + " " + leaves(inner, depth+1) + " ")
+		all.WriteString(key.Str + " " + flatten(inner, depth+1) + " ")
 	}
 	return all.String()
 }
@@ -117,29 +167,49 @@ func words(text string) []string {
 	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) })
 }
 
-// differenceOfWords lines the copy up with its source by an early run of
-// words. Each may have a few words of its own around what they share.
-func differenceOfWords(source, copy []string) string {
-	const run, margin = 8, 12
-	best := 0
-	for start := 0; start <= margin && start+run <= len(copy); start++ {
-		for at, tries := 0, 0; at+run <= len(source) && tries < 100; at++ {
-			if source[at] != copy[start] || !slices.Equal(source[at:at+run], copy[start:start+run]) {
+const (
+	// anchorWords in a row line a copy up with its source.
+	anchorWords = 8
+	// Each may have marginWords of its own around what they share, and the source a heading of headingWords.
+	marginWords  = 12
+	headingWords = 4 * marginWords
+	// maxAnchors bounds the work on a source that repeats itself.
+	maxAnchors = 100
+)
+
+// compareWords lines the copy up with its source by an early run of words.
+func compareWords(source, duplicate []string) *difference {
+	furthest := 0
+	for start := 0; start <= marginWords && start+anchorWords <= len(duplicate); start++ {
+		anchor := duplicate[start : start+anchorWords]
+		anchors := 0
+		for at := 0; at+anchorWords <= len(source) && anchors < maxAnchors; at++ {
+			if !slices.Equal(source[at:at+anchorWords], anchor) {
 				continue
 			}
-			n := run
-			for tries++; at+n < len(source) && start+n < len(copy) && source[at+n] == copy[start+n]; {
-				n++
-			}
-			switch left := len(source) - at - n; {
-			case len(copy)-start-n > margin:
-				best = max(best, start+n)
-			case left > margin || at > 4*margin:
-				return fmt.Sprintf("it holds only %d%% of the source", 100*n/len(source))
+			anchors++
+
+			shared := sharedStart(source[at:], duplicate[start:])
+			leftInCopy := len(duplicate) - start - shared
+			leftInSource := len(source) - at - shared
+			switch {
+			case leftInCopy > marginWords:
+				furthest = max(furthest, start+shared)
+			case leftInSource > marginWords || at > headingWords:
+				return &difference{kind: partOfSource, percent: 100 * shared / len(source)}
 			default:
-				return ""
+				return nil
 			}
 		}
 	}
-	return fmt.Sprintf("it first departs from it %d%% of the way through", 100*best/max(len(copy), 1))
+	return &difference{kind: departsMidway, percent: 100 * furthest / max(len(duplicate), 1)}
+}
+
+// sharedStart counts the words with which both lists start.
+func sharedStart(a, b []string) int {
+	n := 0
+	for n < len(a) && n < len(b) && a[n] == b[n] {
+		n++
+	}
+	return n
 }

@@ -3,9 +3,9 @@ package profile_test
 import (
 	"testing"
 
-	"toolfit/internal/price"
+	"toolfit/internal/model/price"
 	"toolfit/internal/profile"
-	. "toolfit/internal/testkit"
+	. "toolfit/internal/support/testkit"
 )
 
 func FuzzLogs(f *testing.F) {

@@ -2,13 +2,10 @@ package profile
 
 import (
 	"cmp"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	"toolfit/internal/logs"
-	"toolfit/internal/table"
+	"toolfit/internal/profile/logs"
 )
 
 const (
@@ -19,120 +16,189 @@ const (
 	decisionTokens = 200
 	// batchRequests is what a batch call or a script would still take.
 	batchRequests = 3
+
+	// mostPercent of a loop's calls must be distinct, as many must succeed,
+	// and as many of the calls from its first to its last must be routine.
+	mostPercent = 75
+	// maxDilution is how many calls there may be, from a loop's first to its last, for each of its own.
+	maxDilution = 3
 )
 
-// findLoops cuts a thread at each decision: a prompt, an edit, or more than a
-// few words from the model. Stretches that repeat, and lie close together, are one loop.
-func findLoops(t *thread) (found []*Finding) {
-	var (
-		stretch, loop []*item
-		words         float64
-		apart         int // calls since the loop's last
-	)
-	flush := func() {
-		if len(loop) > 0 {
-			found, loop = append(found, describeLoop(t, loop)), nil
+type loopEvidence struct {
+	mainToolCalls int // of the tool that is called most
+	otherTools    int
+	requests      int
+}
+
+// findLoops finds calls that differ only in their data. Stretches that repeat, and lie close together, are one loop.
+func findLoops(t *thread) []*finding {
+	var found []*finding
+	var loop []*item
+	callsSinceLoop := 0
+	for _, stretch := range splitAtDecisions(t) {
+		calls := loopCalls(stretch)
+		if calls != nil {
+			loop = append(loop, calls...)
+			callsSinceLoop = 0
+			continue
+		}
+
+		callsSinceLoop += len(stretch)
+		if loop != nil && callsSinceLoop > minLoop {
+			found = append(found, newLoopFinding(t, loop))
+			loop = nil
 		}
 	}
-	cut := func() {
-		if calls := repeating(stretch); calls != nil {
-			loop, apart = append(loop, calls...), 0
-		} else if apart += len(stretch); apart > minLoop {
-			flush()
-		}
-		stretch = stretch[:0]
+
+	if loop != nil {
+		found = append(found, newLoopFinding(t, loop))
 	}
-	for _, it := range t.items {
-		switch it.kind {
-		case logs.Said, logs.Thought:
-			words += max(it.size, it.estimate())
-		case logs.Prompt:
-			cut()
-		case logs.Call:
-			if words > decisionTokens || roleOf(it.tool) == roleEdit {
-				cut()
-			}
-			if words = 0; !it.repeat {
-				stretch = append(stretch, it)
-			}
-		}
-	}
-	cut()
-	flush()
 	return found
 }
 
-// repeating returns the calls of a stretch that are a loop's, or nil.
-func repeating(stretch []*item) (calls []*item) {
+// splitAtDecisions returns a thread's calls in stretches. A decision ends
+// one: a prompt, an edit, or more than a few words from the model.
+func splitAtDecisions(t *thread) [][]*item {
+	var stretches [][]*item
+	var calls []*item
+	start := 0
+	endStretch := func() {
+		if len(calls) > start {
+			stretches = append(stretches, calls[start:])
+			start = len(calls)
+		}
+	}
+
+	var tokensSinceCall float64
+	for _, it := range t.items {
+		switch it.kind {
+		case logs.Said, logs.Thought:
+			tokensSinceCall += max(it.tokens, it.estimate())
+		case logs.Prompt:
+			endStretch()
+		case logs.Call:
+			if tokensSinceCall > decisionTokens || roleOf(it.tool) == roleEdit {
+				endStretch()
+			}
+			tokensSinceCall = 0
+			if !it.repeated {
+				calls = append(calls, it)
+			}
+		}
+	}
+	endStretch()
+	return stretches
+}
+
+// loopCalls returns the calls of a stretch that are a loop's, or nil.
+func loopCalls(stretch []*item) []*item {
 	if len(stretch) < minLoop {
 		return nil
 	}
-	byShape, byTool := map[uint64][]*item{}, map[string]int{}
+
+	byShape := map[uint64][]*item{}
 	for _, it := range stretch {
-		byShape[it.shape] = append(byShape[it.shape], it)
-		byTool[it.tool]++
-	}
-	for shape, same := range byShape {
-		distinct, failed := map[uint64]bool{}, 0
-		for _, it := range same {
-			if distinct[it.content] = true; it.failed {
-				failed++
-			}
-		}
-		// The same call again is polling, and many failures are trial and error.
-		if enough := minLoop; shape != 0 && 4*len(distinct) >= 3*len(same) && 4*failed <= len(same) {
-			if roleOf(same[0].tool) == roleWrite {
-				enough = fewDozen
-			}
-			if len(same) >= enough {
-				calls = append(calls, same...)
-			}
+		if it.shape != noShape {
+			byShape[it.shape] = append(byShape[it.shape], it)
 		}
 	}
-	if calls == nil {
-		return nil
+
+	var calls []*item
+	for _, alike := range byShape {
+		if isLoop(alike) {
+			calls = append(calls, alike...)
+		}
 	}
 	slices.SortStableFunc(calls, func(a, b *item) int { return cmp.Compare(a.place, b.place) })
-	// A loop may read a file for each call that it makes, but is not scattered among other work.
-	within, routine := 0, 0
-	for _, it := range stretch {
-		if it.place >= calls[0].place && it.place <= calls[len(calls)-1].place {
-			if within++; it.shape != 0 && len(byShape[it.shape]) >= minLoop || roleOf(it.tool) == roleRead && byTool[it.tool] >= minLoop {
-				routine++
-			}
-		}
-	}
-	if 4*routine < 3*within || 3*len(calls) < within {
+
+	if calls == nil || isScattered(calls, stretch, byShape) {
 		return nil
 	}
 	return calls
 }
 
-func describeLoop(t *thread, calls []*item) *Finding {
-	x := &Finding{Kind: "loop", Count: len(calls), Place: int(calls[0].place), last: int(calls[len(calls)-1].place)}
-	byTool, making := map[string]int{}, map[*logs.Request]bool{}
-	for _, it := range calls {
-		byTool[it.tool]++
-		making[it.request] = true
+// isLoop judges calls of one shape. The same call again is polling, and many failures are trial and error.
+func isLoop(alike []*item) bool {
+	enough := minLoop
+	if roleOf(alike[0].tool) == roleWrite {
+		enough = fewDozen
 	}
-	requests := 0
-	for _, it := range t.items {
-		if it.kind == logs.Asked && (making[it.request] || int(it.place) >= x.Place && int(it.place) <= x.last) {
-			x.cost, requests = x.cost.plus(it.cost), requests+1
+	if len(alike) < enough {
+		return false
+	}
+
+	distinct := map[uint64]bool{}
+	succeeded := 0
+	for _, it := range alike {
+		distinct[it.content] = true
+		if !it.failed {
+			succeeded++
 		}
 	}
-	tools := slices.SortedFunc(maps.Keys(byTool), func(a, b string) int { return cmp.Or(byTool[b]-byTool[a], cmp.Compare(a, b)) })
-	named := tools[0]
-	if len(tools) > 1 {
-		named = fmt.Sprintf("%s (%d) and %s", tools[0], byTool[tools[0]], table.Count(len(tools)-1, "other tool"))
+	return atLeastPercent(len(distinct), len(alike), mostPercent) && atLeastPercent(succeeded, len(alike), mostPercent)
+}
+
+// isScattered reports whether calls lie among other work. A loop may still read a file for each call that it makes.
+func isScattered(calls, stretch []*item, byShape map[uint64][]*item) bool {
+	byTool := countByTool(stretch)
+	first := calls[0].place
+	last := calls[len(calls)-1].place
+
+	var within, routine int
+	for _, it := range stretch {
+		if it.place < first || it.place > last {
+			continue
+		}
+		within++
+
+		isRoutineRead := roleOf(it.tool) == roleRead && byTool[it.tool] >= minLoop
+		if isRoutineRead || len(byShape[it.shape]) >= minLoop {
+			routine++
+		}
 	}
-	x.Tool, x.saving = tools[0], x.cost.times(max(1-batchRequests/float64(requests), 0))
-	x.Text = fmt.Sprintf("%s calls of %s differ only in their data, with no decision between them. They took %s.",
-		table.Number(float64(len(calls))), named, table.Count(requests, "request"))
-	if x.Fix = "Use a batch call or a script, so that the model makes one call. For an install, `packctl` is that script."; len(calls) < fewDozen {
-		x.Fix = "At this size MCP, or a call at a time, is fine. If the job grows past a few dozen calls, use a batch call or a script."
-	} else if strings.HasPrefix(x.Tool, "mcp__") {
-		x.Fix += " Or have the relay repeat the call for each item of a file. " + relayLine(x.Tool)
+	return !atLeastPercent(routine, within, mostPercent) || within > maxDilution*len(calls)
+}
+
+func countByTool(calls []*item) map[string]int {
+	counts := map[string]int{}
+	for _, it := range calls {
+		counts[it.tool]++
 	}
-	return x
+	return counts
+}
+
+func newLoopFinding(t *thread, calls []*item) *finding {
+	byTool := countByTool(calls)
+	mainTool := slices.MinFunc(slices.Collect(maps.Keys(byTool)), func(a, b string) int {
+		return cmp.Or(cmp.Compare(byTool[b], byTool[a]), cmp.Compare(a, b))
+	})
+
+	cost, requests := loopCost(t, calls)
+	return &finding{
+		kind:     kindLoop,
+		first:    int(calls[0].place),
+		last:     int(calls[len(calls)-1].place),
+		tool:     mainTool,
+		count:    len(calls),
+		cost:     cost,
+		saving:   cost.times(max(1-batchRequests/float64(requests), 0)),
+		evidence: loopEvidence{mainToolCalls: byTool[mainTool], otherTools: len(byTool) - 1, requests: requests},
+	}
+}
+
+// loopCost adds up the requests that made a loop's calls, and those between them.
+func loopCost(t *thread, calls []*item) (cost amount, requests int) {
+	madeCall := map[*logs.Request]bool{}
+	for _, it := range calls {
+		madeCall[it.request] = true
+	}
+
+	for _, it := range t.items {
+		isBetween := it.place >= calls[0].place && it.place <= calls[len(calls)-1].place
+		if it.kind == logs.Asked && (isBetween || madeCall[it.request]) {
+			cost = cost.plus(it.cost)
+			requests++
+		}
+	}
+	return cost, requests
 }

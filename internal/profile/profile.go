@@ -2,23 +2,24 @@
 // save them. Totals are measured. Their split among causes is estimated, and
 // always sums to them. A finding is made only where it is hard to doubt, since
 // one false alarm costs a user's trust.
+//
+// The package logs turns a file into events, and a parsedLog keeps them without
+// their text. An aggregator takes these logs in order, counts each request once,
+// splits its tokens among their causes and looks for findings. Findings and notes
+// are typed values until the files named *_text.go put them into words.
 package profile
 
 import (
-	"cmp"
 	"context"
-	"io/fs"
-	"os"
-	"path/filepath"
-	"runtime"
-	"slices"
-	"strings"
-	"time"
 
-	"toolfit/internal/input"
-	"toolfit/internal/logs"
-	"toolfit/internal/price"
+	"toolfit/internal/model/price"
+	"toolfit/internal/model/transcript"
+	"toolfit/internal/profile/logs"
+	"toolfit/internal/support/usererror"
 )
+
+// formatVersion is that of a Profile's JSON.
+const formatVersion = 1
 
 // A Profile is all that is said of some logs.
 type Profile struct {
@@ -27,7 +28,7 @@ type Profile struct {
 	Causes   []Part     `json:"causes"` // by kind
 	Parts    []Part     `json:"parts"`  // and by tool
 	Findings []*Finding `json:"findings"`
-	Files    []*File    `json:"files"` // the dearest first
+	Files    []*File    `json:"files"` // the costliest first
 	// Context is the size of each request of a lone file's main thread.
 	Context []Point  `json:"context,omitempty"`
 	Notes   []string `json:"notes"`
@@ -53,6 +54,28 @@ type Totals struct {
 	amount amount
 }
 
+// addUsage adds tokens, with what their context and their output cost.
+func (t *Totals) addUsage(usage transcript.Usage, cost requestCost) {
+	t.Input += usage.Input
+	t.Output += usage.Output
+	t.CacheRead += usage.CacheRead
+	t.CacheWrite += usage.CacheWrite
+	t.Tokens += usage.Total()
+
+	t.amount = t.amount.plus(cost.context).plus(cost.output)
+	t.Cost = t.amount.cost()
+	t.Priced = t.amount.dollars
+}
+
+// addActivity adds all that is not tokens or their cost.
+func (t *Totals) addActivity(more Totals) {
+	t.Requests += more.Requests
+	t.ToolCalls += more.ToolCalls
+	t.Compactions += more.Compactions
+	t.ModelSeconds += more.ModelSeconds
+	t.ToolSeconds += more.ToolSeconds
+}
+
 // A Part is what one cause cost.
 type Part struct {
 	Kind      string   `json:"kind"`
@@ -62,6 +85,25 @@ type Part struct {
 	Estimated bool     `json:"estimated"`
 
 	amount amount
+}
+
+// A Finding is one way to spend less. Findings may overlap, so their costs do not add up.
+type Finding struct {
+	Kind   string   `json:"kind"`
+	Path   string   `json:"path"`
+	Place  int      `json:"place"` // a line, or a step of ATIF
+	Where  string   `json:"where"`
+	Tool   string   `json:"tool,omitempty"`
+	Count  int      `json:"count"`
+	Text   string   `json:"text"`
+	Fix    string   `json:"fix"`
+	Tokens int64    `json:"tokens"`
+	Cost   *float64 `json:"cost_usd"`
+	// The likely saving. It is an estimate, like the cost.
+	SavedTokens int64    `json:"saving_tokens"`
+	SavedCost   *float64 `json:"saving_usd"`
+	// Differs is set on a retyped argument whose copy is not its source.
+	Differs bool `json:"differs,omitempty"`
 }
 
 // A File is one log.
@@ -89,110 +131,52 @@ type Skipped struct {
 	RepeatedRequests int `json:"repeated_requests"`
 }
 
-// A source is a file to read. One that was named must be a log.
-type source struct {
-	path     string
-	named    bool
-	modified time.Time
-}
-
-// list orders files by age, so that history counts in the log that had it first.
-func list(paths []string) (all []source, err error) {
-	for _, root := range paths {
-		info, err := os.Stat(root)
-		if err != nil {
-			return nil, input.Unreadable(root, err)
-		}
-		if !info.IsDir() {
-			all = append(all, source{filepath.Clean(root), true, info.ModTime()})
-			continue
-		}
-		err = fs.WalkDir(os.DirFS(root), ".", func(name string, entry fs.DirEntry, err error) error {
-			if err != nil {
-				return input.Unreadable(filepath.Join(root, name), err)
-			}
-			if entry.Type().IsRegular() && slices.Contains([]string{".jsonl", ".ndjson", ".json"}, strings.ToLower(filepath.Ext(name))) {
-				if info, err := entry.Info(); err == nil {
-					all = append(all, source{filepath.Join(root, name), false, info.ModTime()})
-				}
-			}
-			return nil
-		})
-		if err != nil {
-			return nil, err
-		}
-	}
-	slices.SortFunc(all, func(a, b source) int { return cmp.Or(a.modified.Compare(b.modified), strings.Compare(a.path, b.path)) })
-	return slices.CompactFunc(all, func(a, b source) bool { return a.path == b.path }), nil
-}
-
 const knownFormats = "Claude Code's session logs and stream-json, Codex's rollouts and exec streams, ATIF and toolfit's runs"
 
-// Paths profiles files and folders. Files are digested side by side, and
-// accounted for in order, with only a few digests held at a time.
+// Paths profiles files and folders. Files are parsed side by side, and added
+// up in order, with only a few held at a time.
 func Paths(ctx context.Context, paths []string, prices *price.Table) (*Profile, error) {
-	sources, err := list(paths)
+	sources, err := listSources(paths)
 	if err != nil {
 		return nil, err
 	}
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	workers := min(runtime.GOMAXPROCS(0), 4)
-	readers, digests := make(chan *logs.Reader, workers), make(chan chan *digest, 2*workers)
-	for range workers {
-		readers <- new(logs.Reader)
-	}
-	go func() {
-		defer close(digests)
-		for _, s := range sources {
-			reader, done := <-readers, make(chan *digest, 1)
-			select {
-			case digests <- done:
-			case <-ctx.Done():
-				return
-			}
-			go func() {
-				d := newDigest(s)
-				d.Log, d.err = reader.Read(s.path, d.add)
-				d.close()
-				readers <- reader
-				done <- d
-			}()
-		}
-	}()
-	b := newBooks(prices.Find)
-	for done := range digests {
-		var d *digest
+
+	all := newAggregator(prices.Find)
+	for done := range parseAll(ctx, sources) {
+		var file parsedFile
 		select {
-		case d = <-done:
+		case file = <-done:
 		case <-ctx.Done():
 			return nil, context.Cause(ctx)
 		}
+
 		switch {
-		case d.err != nil:
-			return nil, d.err
-		case d.Format == "" && d.named && len(paths) == 1:
-			return nil, input.At(d.path, 0, "no record here is of a format that profile reads: %s", knownFormats)
-		case d.Format == "" && d.named:
-			b.Notes = append(b.Notes, d.path+" is in no format that profile reads, and was passed over.")
-			fallthrough
-		case d.Format == "":
-			b.Skipped.Files++
+		case file.err != nil:
+			return nil, file.err
+		case file.log.Format != "":
+			all.addLog(file.path, file.log)
+		case file.named && len(paths) == 1:
+			return nil, usererror.At(file.path, 0, "no record here is of a format that profile reads: %s", knownFormats)
 		default:
-			b.enter(d)
+			all.skipFile(file.source)
 		}
 	}
-	if len(b.Files) == 0 && ctx.Err() == nil {
-		return nil, input.At(paths[0], 0, "there are no logs here; profile reads files named *.jsonl, *.ndjson or *.json that hold %s", knownFormats)
+
+	if len(all.files) == 0 && ctx.Err() == nil {
+		return nil, usererror.At(paths[0], 0,
+			"there are no logs here; profile reads files named *.jsonl, *.ndjson or *.json that hold %s", knownFormats)
 	}
-	return b.close(), context.Cause(ctx)
+	return all.finish(), context.Cause(ctx)
 }
 
-// Transcript returns what each kind of cause cost in an ATIF trajectory.
-func Transcript(text string, prices func(model string) *price.Price) []Part {
-	d, b := newDigest(source{}), newBooks(prices)
-	d.copies = nil
-	d.Log = logs.ReadATIF(text, d.add)
-	b.enter(d)
-	return b.close().Causes
+// Transcript returns what each kind of cause cost in one trial.
+func Transcript(t *transcript.Transcript, prices func(model string) *price.Price) []Part {
+	builder := newLogBuilder(nil) // copies matter only to findings
+	log := logs.ReadTranscript(t, builder.add)
+
+	all := newAggregator(prices)
+	all.addLog("", builder.finish(log))
+	return all.finish().Causes
 }

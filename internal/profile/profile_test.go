@@ -13,8 +13,10 @@ import (
 
 	"pgregory.net/rapid"
 
-	"toolfit/internal/price"
-	. "toolfit/internal/testkit"
+	"toolfit/internal/model/price"
+	"toolfit/internal/model/transcript"
+	"toolfit/internal/profile/logs"
+	. "toolfit/internal/support/testkit"
 )
 
 // A writer makes a Claude Code session log whose usage follows from its text.
@@ -94,36 +96,113 @@ func kinds(p *Profile) (all string) {
 	return strings.TrimSpace(all)
 }
 
+// checkTotals holds each log that an expected.tsv lists against its row. A log that
+// cannot give the true totals must instead have a note with the words given for it.
+func checkTotals(t *testing.T, list string, notes map[string]string) map[string]*Profile {
+	t.Helper()
+	lines := strings.Split(strings.TrimSpace(ReadFile(t, list)), "\n")
+	columns := strings.Split(lines[0], "\t")
+
+	profiles := map[string]*Profile{}
+	for _, line := range lines[1:] {
+		row := map[string]string{}
+		for i, cell := range strings.Split(line, "\t") {
+			row[strings.TrimSuffix(columns[i], "_uncached")] = cell
+		}
+		name := row["file"]
+		if strings.HasPrefix(name, "gemini") {
+			continue
+		}
+
+		p := profileOf(t, filepath.Join(filepath.Dir(list), name))
+		profiles[name] = p
+		if note, ok := notes[name]; ok {
+			Contains(t, strings.Join(p.Notes, " "), note)
+			continue
+		}
+		got := fmt.Sprint(p.Totals.Input, p.Totals.CacheWrite, p.Totals.CacheRead, p.Totals.Output, p.Totals.ToolCalls)
+		want := []string{row["input"], row["cache_write"], row["cache_read"], row["output"], row["tool_calls"]}
+		Equal(t, name, got, strings.Join(want, " "))
+	}
+	return profiles
+}
+
+func TestTheTotalsOfEachFormat(t *testing.T) {
+	dir := t.TempDir()
+	Unpack(t, "testdata/logs.txtar", dir)
+
+	profiles := checkTotals(t, filepath.Join(dir, "logs", "expected.tsv"), nil)
+	Equal(t, "logs", len(profiles), 6)
+	for name, p := range profiles {
+		Equal(t, "a loop in "+name, strings.Contains(kinds(p), "loop"), name == "claude-loop.jsonl")
+	}
+}
+
 func TestTheSharedLogs(t *testing.T) {
 	lists, _ := filepath.Glob("../../../shared/data/transcripts/*/expected.tsv")
 	if lists == nil {
 		t.Skip("the sample logs are not beside the checkout")
 	}
-	says := map[string]string{"claude-killed.stream.jsonl": "lower bound", "claude-sigterm.stream.jsonl": "lower bound", "codex-error-429.jsonl": "no usage",
-		"claude-subagent-session-log.jsonl": "more than its steps", "codex-shell.jsonl": "unknown tools"}
+
+	notes := map[string]string{
+		"claude-killed.stream.jsonl":        "lower bound",
+		"claude-sigterm.stream.jsonl":       "lower bound",
+		"codex-error-429.jsonl":             "no usage",
+		"claude-subagent-session-log.jsonl": "more than its steps",
+		"codex-shell.jsonl":                 "unknown tools",
+	}
 	for _, list := range lists {
-		lines := strings.Split(strings.TrimSpace(ReadFile(t, list)), "\n")
-		for _, line := range lines[1:] {
-			want := map[string]string{}
-			for i, cell := range strings.Split(line, "\t") {
-				want[strings.TrimSuffix(strings.Split(lines[0], "\t")[i], "_uncached")] = cell
-			}
-			if strings.HasPrefix(want["file"], "gemini") {
-				continue
-			}
-			p := profileOf(t, filepath.Join(filepath.Dir(list), want["file"]))
-			if x := p.Totals; says[want["file"]] != "" {
-				Contains(t, strings.Join(p.Notes, " "), says[want["file"]])
-			} else {
-				Equal(t, want["file"], fmt.Sprint(x.Input, x.CacheWrite, x.CacheRead, x.Output, x.ToolCalls),
-					strings.Join([]string{want["input"], want["cache_write"], want["cache_read"], want["output"], want["tool_calls"]}, " "))
-			}
+		for _, p := range checkTotals(t, list, notes) {
 			Lacks(t, kinds(p), "loop")
 		}
 	}
-	dir := filepath.Dir(lists[0])
-	both := profileOf(t, dir+"/claude-subagent-session-log.jsonl", dir+"/claude-subagent-child-log.jsonl", dir+"/claude-subagent.stream.jsonl")
-	Equal(t, "one session in three logs", fmt.Sprint(both.Totals.Requests, both.Totals.Input, both.Totals.Output, both.Totals.ToolCalls), "4 410 170 2")
+
+	start := filepath.Dir(lists[0]) + "/claude-subagent"
+	all := profileOf(t, start+"-session-log.jsonl", start+"-child-log.jsonl", start+".stream.jsonl").Totals
+	Equal(t, "one session in three logs", fmt.Sprint(all.Requests, all.Input, all.Output, all.ToolCalls), "4 410 170 2")
+}
+
+func TestATranscriptCostsWhatItsFileDoes(t *testing.T) {
+	const path = "../../e2e/testdata/format-1/run/trials/note/shell/1/transcript.json"
+	var trial transcript.Transcript
+	Must(t, json.Unmarshal([]byte(ReadFile(t, path)), &trial))
+	prices, err := price.Load("")
+	Must(t, err)
+
+	Equal(t, "the causes", quoted(Transcript(&trial, prices.Find)), quoted(profileOf(t, path).Causes))
+}
+
+func TestWhatAToolIsFor(t *testing.T) {
+	for tool, want := range map[string]role{
+		"Read":                  roleRead,
+		"mcp__ide__find_symbol": roleRead,
+		"exec_command":          roleShell,
+		"mcp__fs__write_file":   roleWrite,
+		"str_replace_editor":    roleEdit,
+		"mcp__docs__search":     roleSteer,
+		"TaskCreate":            roleSteer,
+		"mcp__crm__create_task": roleOther,
+	} {
+		Equal(t, tool, roleOf(tool), want)
+	}
+}
+
+func TestAdviceOnUnusedTools(t *testing.T) {
+	for _, c := range []struct{ offered, called, advice string }{
+		{"Bash mcp__a__x mcp__a__y", "mcp__a__x", `"a": {"command": "toolfit", "args": ["relay", "--tool", "x", "--", SERVER]}`},
+		{"mcp__a__x mcp__a__y mcp__a__relay_query", "mcp__a__x", "Add `--tool x` to the relay of a."},
+		{"mcp__a__x mcp__a__y mcp__b__x mcp__b__y mcp__b__z", "mcp__a__x mcp__b__z", `"b": {`},
+	} {
+		var schemas []logs.Schema
+		for name := range strings.FieldsSeq(c.offered) {
+			schemas = append(schemas, logs.Schema{Name: name, Bytes: 100})
+		}
+		called := map[string]bool{}
+		for name := range strings.FieldsSeq(c.called) {
+			called[name] = true
+		}
+		Contains(t, compareOffered(schemas, called).fix(nil), c.advice)
+	}
 }
 
 func TestPartsSumToTheTotalWhateverTheCounts(t *testing.T) {

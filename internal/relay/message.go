@@ -1,126 +1,130 @@
 package relay
 
 import (
-	"bufio"
-	"bytes"
 	"encoding/json"
-	"errors"
-	"fmt"
-	"io"
 	"regexp"
-	"strings"
 
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/tidwall/gjson"
 )
 
-// JSON-RPC's codes.
+// The methods that the relay looks into.
 const (
-	invalidRequest = -32600
-	invalidParams  = -32602
-	internalError  = -32603
+	methodInitialize  = "initialize"
+	methodInitialized = "notifications/initialized"
+	methodCancelled   = "notifications/cancelled"
+	methodProgress    = "notifications/progress"
+	methodListChanged = "notifications/tools/list_changed"
+	methodList        = "tools/list"
+	methodCall        = "tools/call"
+	methodTaskResult  = "tasks/result"
 )
 
-// key tells ids apart as JSON-RPC does: 1 from "1", but not one spelling from another.
-func key(id gjson.Result) string { return id.Type.String() + id.String() }
+// ownErrorData is the data of the errors that come from a relay, and not from the server.
+const ownErrorData = `{"from":"toolfit-relay"}`
+
+// idKey tells ids apart as JSON-RPC does: 1 from "1", but not one spelling from another.
+func idKey(id gjson.Result) string { return id.Type.String() + id.String() }
 
 // revision returns the protocol's, from a request that names it. Those before 2026-07-28 do not.
 func revision(params gjson.Result) string {
 	return params.Get(`_meta.io\.modelcontextprotocol/protocolVersion`).Str
 }
 
-func encode(v any) string {
-	var out strings.Builder
-	encoder := json.NewEncoder(&out)
-	encoder.SetEscapeHTML(false)
-	if encoder.Encode(v) != nil {
-		return "null"
+// A clientMessage is a message for the server, with the members that say what it is.
+type clientMessage struct {
+	text   string
+	id     gjson.Result
+	method string
+	params gjson.Result
+}
+
+func parseClientMessage(text string) clientMessage {
+	members := gjson.GetMany(text, "id", "method", "params")
+	return clientMessage{text: text, id: members[0], method: members[1].Str, params: members[2]}
+}
+
+func (m clientMessage) isRequest() bool { return m.method != "" && m.id.Exists() }
+
+func (m clientMessage) tool() string { return m.params.Get("name").Str }
+
+// An envelope is a JSON-RPC message of our own. A result, or the params of a request,
+// is set afterwards: it may be large, and encoding/json would scan and copy it again.
+type envelope struct {
+	Version string          `json:"jsonrpc"`
+	ID      json.RawMessage `json:"id,omitempty"`
+	Method  string          `json:"method,omitempty"`
+	Params  any             `json:"params,omitempty"`
+	Error   *jsonrpc.Error  `json:"error,omitempty"`
+}
+
+const rpcVersion = "2.0"
+
+// rawID returns an id as it was spelt, or null if there is none.
+func rawID(id string) json.RawMessage {
+	if !json.Valid([]byte(id)) {
+		return json.RawMessage("null")
 	}
-	return strings.TrimSuffix(out.String(), "\n")
+	return json.RawMessage(id)
 }
 
-func failure(id string, code int, why string) string {
-	return fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"error":{"code":%d,"message":%s}}`, id, code, encode("toolfit relay: "+why))
+func requestMessage(id, method, params string) string {
+	return setMember(encode(envelope{Version: rpcVersion, ID: rawID(id), Method: method}), "params", params)
 }
 
-func textBlock(text string) string { return `{"type":"text","text":` + encode(text) + `}` }
+func resultMessage(id, result string) string {
+	return setMember(encode(envelope{Version: rpcVersion, ID: rawID(id)}), "result", result)
+}
+
+func errorMessage(id string, code int64, why string) string {
+	failure := &jsonrpc.Error{Code: code, Message: "toolfit relay: " + why, Data: json.RawMessage(ownErrorData)}
+	return encode(envelope{Version: rpcVersion, ID: rawID(id), Error: failure})
+}
+
+func notification(method string, params any) string {
+	return encode(envelope{Version: rpcVersion, Method: method, Params: params})
+}
+
+type cancelledParams struct {
+	RequestID json.RawMessage `json:"requestId"`
+}
+
+type progressParams struct {
+	Token    json.RawMessage `json:"progressToken"`
+	Progress int             `json:"progress"`
+	Total    int             `json:"total"`
+}
+
+type textContent struct {
+	Type string `json:"type"`
+	Text string `json:"text"`
+}
+
+type toolResult struct {
+	Content []textContent `json:"content"`
+	IsError bool          `json:"isError"`
+}
+
+func textBlock(text string) string { return encode(textContent{Type: "text", Text: text}) }
 
 func textResult(text string, failed bool) string {
-	return fmt.Sprintf(`{"content":[%s],"isError":%t}`, textBlock(text), failed)
+	return encode(toolResult{Content: []textContent{{Type: "text", Text: text}}, IsError: failed})
 }
-
-// edit returns a JSON object with one member set, or removed if raw is "". The others keep their bytes and their order.
-func edit(object, name, raw string) string {
-	var members []string
-	if parsed := gjson.Parse(object); parsed.IsObject() {
-		parsed.ForEach(func(k, v gjson.Result) bool {
-			if k.Str != name {
-				members = append(members, k.Raw+":"+v.Raw)
-			} else if raw != "" {
-				members, raw = append(members, k.Raw+":"+raw), ""
-			}
-			return true
-		})
-	}
-	if raw != "" {
-		members = append(members, encode(name)+":"+raw)
-	}
-	return "{" + strings.Join(members, ",") + "}"
-}
-
-// editAt is edit for a member further down, where a step may be a position in an array.
-func editAt(whole string, path []string, raw string) string {
-	if len(path) == 0 {
-		return raw
-	}
-	parsed := gjson.Parse(whole)
-	old := parsed.Get(gjson.Escape(path[0]))
-	if raw = editAt(old.Raw, path[1:], raw); parsed.IsArray() && old.Exists() {
-		return whole[:old.Index] + raw + whole[old.Index+len(old.Raw):]
-	}
-	if parsed.IsArray() { // a position past the end adds an item
-		return strings.TrimSuffix(strings.TrimSpace(whole), "]") + strings.Repeat(",", min(1, len(parsed.Array()))) + raw + "]"
-	}
-	return edit(whole, path[0], raw)
-}
-
-// oneLine removes line breaks, which in valid JSON stand only between values.
-var oneLine = strings.NewReplacer("\n", "", "\r", "")
-
-const ends = 300
 
 var (
-	idFirst   = regexp.MustCompile(`^(?:data:)?\s*\{\s*(?:"jsonrpc"\s*:\s*"2.0"\s*,\s*)?"id"\s*:\s*(-?\d+|"[^"\\]*")`)
-	callStart = regexp.MustCompile(`^(?:data:)?\s*\{(?:\s*"(?:jsonrpc|id)"\s*:[^,]*,)*\s*"(?:method|params)"`)
+	idFirst   = regexp.MustCompile(`^\s*\{\s*(?:"jsonrpc"\s*:\s*"2.0"\s*,\s*)?"id"\s*:\s*(-?\d+|"[^"\\]*")`)
+	callStart = regexp.MustCompile(`^\s*\{(?:\s*"(?:jsonrpc|id)"\s*:[^,]*,)*\s*"(?:method|params)"`)
 	idLast    = regexp.MustCompile(`"id"\s*:\s*(-?\d+|"[^"\\]*")\s*(?:,\s*"jsonrpc"\s*:\s*"2.0"\s*)?\}\s*$`)
 )
 
-// readLines calls each for every line. Of one past the limit it keeps only the two ends, to find its id.
-func readLines(in io.Reader, limit int, each func(string), tooLong func(id string, isReply bool)) {
-	reader := bufio.NewReaderSize(in, 64<<10)
-	for {
-		var pieces []string
-		var head, tail []byte
-		size := 0
-		piece, err := reader.ReadSlice('\n')
-		for head = bytes.Clone(piece[:min(len(piece), ends)]); ; piece, err = reader.ReadSlice('\n') {
-			if size += len(piece); size <= limit {
-				pieces = append(pieces, string(piece))
-			} else {
-				pieces = nil
-			}
-			tail = append(tail[max(0, len(tail)-ends):], piece[max(0, len(piece)-ends):]...)
-			if !errors.Is(err, bufio.ErrBufferFull) {
-				break
-			}
-		}
-		if size > limit {
-			id := append(append(idFirst.FindSubmatch(head), idLast.FindSubmatch(tail)...), nil, nil)[1]
-			tooLong(string(id), !callStart.Match(head))
-		} else if size > 0 {
-			each(strings.TrimRight(strings.Join(pieces, ""), "\r\n"))
-		}
-		if err != nil {
-			return
-		}
+// identify tells from its two ends what a message that was too long was. The id is "" if they do not show it.
+func identify(e ends) (id string, isReply bool) {
+	isReply = !callStart.Match(e.head)
+	if match := idFirst.FindStringSubmatch(string(e.head)); match != nil {
+		return match[1], isReply
 	}
+	if match := idLast.FindStringSubmatch(string(e.tail)); match != nil {
+		return match[1], isReply
+	}
+	return "", isReply
 }

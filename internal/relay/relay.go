@@ -6,16 +6,17 @@ package relay
 import (
 	"cmp"
 	"context"
-	"crypto/rand"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
-	"strings"
 	"sync"
 	"time"
 
-	"github.com/tidwall/gjson"
+	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
+
+	"toolfit/internal/support/jsonspan"
+	"toolfit/internal/support/signin"
 )
 
 // The defaults of the limits.
@@ -32,22 +33,25 @@ type Options struct {
 	Command []string // or else
 	URL     string
 	Header  http.Header
+	SSE     bool // the URL is known to speak the older transport
+	SignIn  signin.Options
 
-	Dir   string   // all files are in it
-	Tools []string // if any, the only ones offered
-	Limit int      // the bytes of a result past which it is saved
-	Max   int      // the bytes of a message or a file past which it is refused
+	Tools    []string // if any, the only ones offered
+	Excluded []string // tools that are not offered
+	// FilterOnly leaves all as it is but the choice of tools.
+	FilterOnly bool
+
+	Dir   string // all files are in it
+	Limit int    // the bytes of a result past which it is saved
+	Max   int    // the bytes of a message or a file past which it is refused
 	Log   io.Writer
 }
-
-// ownID starts the ids of our own requests, and of no client's.
-var ownID = "toolfit-relay-" + rand.Text()[:8] + "-"
 
 // A server is the far side. It hands what it receives to relay.fromServer.
 type server interface {
 	send(message string)
-	// run returns when the server is gone. Once leave is closed, it should be.
-	run(ctx context.Context, leave <-chan struct{}) error
+	// run returns when the server is gone. Once clientGone is closed, it should be.
+	run(ctx context.Context, clientGone <-chan struct{}) error
 }
 
 type relay struct {
@@ -55,55 +59,45 @@ type relay struct {
 	server  server
 	disk    *disk
 	catalog catalog
-	ctx     context.Context
 
 	out     io.Writer
 	writing sync.Mutex
 
-	mu         sync.Mutex
-	pending    map[string]*request // sent to the server, by id
-	working    map[string]context.CancelFunc
-	serial     int
-	unfinished sync.Map // what a cancelled loop would have said, by its call
-	jobs       sync.WaitGroup
+	mu      sync.Mutex
+	pending map[string]*request           // sent to the server, by id
+	working map[string]context.CancelFunc // the calls that have a job, by id
+	serial  int                           // of our latest own request
+
+	jobs   sync.WaitGroup
+	claims claims
 }
 
-// A request is one that the server has yet to answer.
-type request struct {
-	id, method, tool string
-	reply            chan string // for one of our own
-}
+var errEnding = errors.New("the relay is ending")
 
 // Run relays until the client or the server is gone.
-func Run(ctx context.Context, o Options, in io.Reader, out io.Writer) (err error) {
-	o.Limit, o.Max = cmp.Or(o.Limit, DefaultLimit), cmp.Or(o.Max, DefaultMax)
-	r := &relay{Options: o, out: out, pending: map[string]*request{}, working: map[string]context.CancelFunc{}}
-	if r.disk, err = openDisk(o.Dir, o.Max); err != nil {
+func Run(ctx context.Context, o Options, in io.Reader, out io.Writer) error {
+	r, err := newRelay(ctx, o, out)
+	if err != nil {
 		return err
 	}
 	defer r.disk.root.Close()
-	if o.URL != "" {
-		r.server = newRemote(ctx, r)
-	} else if r.server, err = newProcess(r); err != nil {
-		return err
-	}
-	var stop context.CancelFunc
-	r.ctx, stop = context.WithCancel(ctx)
-	defer stop()
-	leave := make(chan struct{})
+
+	jobsCtx, stopJobs := context.WithCancel(ctx)
+	defer stopJobs()
+	clientGone := make(chan struct{})
 	go func() {
-		defer close(leave)
-		readLines(in, o.Max, r.fromClient, func(id string, _ bool) {
-			r.toClient(failure(cmp.Or(id, "null"), invalidRequest, r.tooLarge("request")))
-		})
-		within(grace, r.jobs.Wait)
-		stop()
+		defer close(clientGone)
+		r.readClient(jobsCtx, in)
+		waitAtMost(grace, r.jobs.Wait)
+		stopJobs()
 	}()
-	err = r.server.run(ctx, leave)
-	r.abandon("", cmp.Or(err, errors.New("the relay is ending")).Error())
-	within(grace, r.jobs.Wait)
+
+	err = r.server.run(ctx, clientGone)
+	r.failPending("", cmp.Or(err, errEnding).Error())
+	waitAtMost(grace, r.jobs.Wait)
+
 	select {
-	case <-leave:
+	case <-clientGone:
 		return nil
 	case <-ctx.Done():
 		return nil
@@ -112,186 +106,105 @@ func Run(ctx context.Context, o Options, in io.Reader, out io.Writer) (err error
 	}
 }
 
-func within(limit time.Duration, wait func()) {
+func newRelay(ctx context.Context, o Options, out io.Writer) (*relay, error) {
+	o.Limit = cmp.Or(o.Limit, DefaultLimit)
+	o.Max = cmp.Or(o.Max, DefaultMax)
+	disk, err := openDisk(o.Dir, o.Max)
+	if err != nil {
+		return nil, err
+	}
+
+	r := &relay{
+		Options: o,
+		disk:    disk,
+		out:     out,
+		pending: map[string]*request{},
+		working: map[string]context.CancelFunc{},
+		claims:  claims{held: map[claim]*claimant{}},
+	}
+	if o.URL != "" {
+		r.server = newRemoteServer(ctx, r)
+		return r, nil
+	}
+
+	r.server, err = newStdioServer(r)
+	if err != nil {
+		disk.root.Close()
+		return nil, err
+	}
+	return r, nil
+}
+
+func waitAtMost(limit time.Duration, wait func()) {
 	done := make(chan struct{})
-	go func() { wait(); close(done) }()
+	go func() {
+		wait()
+		close(done)
+	}()
+
 	select {
 	case <-done:
 	case <-time.After(limit):
 	}
 }
 
+// awaitReplies gives the server some time for the requests that are open.
+func (r *relay) awaitReplies() {
+	const pause = 10 * time.Millisecond
+	for deadline := time.Now().Add(grace); r.anyPending() && time.Now().Before(deadline); {
+		time.Sleep(pause)
+	}
+}
+
+// readClient returns when the client has gone. It reads ahead of what is passed on,
+// or a server that takes nothing more would keep us from ever noticing that.
+func (r *relay) readClient(ctx context.Context, in io.Reader) {
+	passedOn := make(chan struct{}) // the latest message has been
+	close(passedOn)
+
+	for line := range spoolLines(in, &spool{limit: r.Max}) {
+		if line.tooLong() {
+			id, _ := identify(line.ends)
+			r.toClient(errorMessage(id, jsonrpc.CodeInvalidRequest, r.tooLarge("request")))
+			continue
+		}
+
+		message := parseClientMessage(line.since(0).Raw())
+		before := passedOn
+		this := make(chan struct{})
+		passedOn = this
+		go func() {
+			defer close(this)
+			<-before
+			r.fromClient(ctx, message)
+		}()
+	}
+	waitAtMost(grace, func() { <-passedOn })
+}
+
+func (r *relay) toClient(message string) { r.pass(jsonspan.Of(message)) }
+
+// pass gives the client a message of any size.
+func (r *relay) pass(message jsonspan.Value) {
+	r.writing.Lock()
+	defer r.writing.Unlock()
+
+	_, _ = io.Copy(r.out, message.Reader())
+	_, _ = io.WriteString(r.out, "\n")
+}
+
+func (r *relay) newSpool() *spool { return &spool{disk: r.disk, limit: r.Max} }
+
 func (r *relay) tooLarge(what string) string {
-	return fmt.Sprintf("the %s is larger than the relay's limit of %d MB, and was dropped; ask for less at once, or raise --max", what, r.Max>>20)
+	return fmt.Sprintf("the %s is larger than the relay's limit of %d MB, and was dropped; ask for less at once, or raise --max",
+		what, r.Max>>20)
 }
 
 // dropped deals with a message from the server that was too large. A reply whose id is not known could be any call's.
 func (r *relay) dropped(id string, isReply bool) {
 	if isReply {
-		r.abandon(id, r.tooLarge("reply"))
+		r.failPending(id, r.tooLarge("reply"))
 	} else {
 		fmt.Fprintln(r.Log, "toolfit relay:", r.tooLarge("server's message"))
 	}
-}
-
-func (r *relay) toClient(message string) {
-	r.writing.Lock()
-	defer r.writing.Unlock()
-	_, _ = io.WriteString(r.out, message+"\n")
-}
-
-func (r *relay) fromClient(message string) {
-	m := gjson.GetMany(message, "id", "method", "params")
-	id, method, params := m[0], m[1].Str, m[2]
-	switch {
-	case len(r.Tools) > 0 && gjson.Parse(message).IsArray():
-		r.toClient(failure("null", invalidRequest, "a relay with --tool takes no batches"))
-	case method == "notifications/cancelled":
-		r.cancel(params.Get("requestId"))
-		r.server.send(message)
-	case method == "tools/call":
-		r.call(id, params, message)
-	case method != "" && id.Exists():
-		r.forward(&request{id: id.Raw, method: method}, message)
-	default:
-		r.server.send(message)
-	}
-}
-
-func (r *relay) call(id, params gjson.Result, message string) {
-	tool := params.Get("name").Str
-	switch {
-	case tool == r.catalog.queryName():
-		r.work(id, params, r.query)
-	case !r.offers(tool):
-		r.toClient(failure(cmp.Or(id.Raw, "null"), invalidParams, fmt.Sprintf("unknown tool %q", tool)))
-	case params.Get("arguments."+diskArgument).Exists() && !r.catalog.hasOwn(tool),
-		r.URL != "" && revision(params) != "" && !r.catalog.schema(tool).Exists(): // its schema says what goes into headers
-		r.work(id, params, func(ctx context.Context, params gjson.Result) (string, error) {
-			return r.fromDisk(ctx, id, params, message)
-		})
-	default:
-		r.forward(&request{id: id.Raw, method: "tools/call", tool: tool}, message)
-	}
-}
-
-// work does our own part of a call beside the stream, so that it can be cancelled.
-// A job that returns neither a result nor an error has passed the call on.
-func (r *relay) work(id, params gjson.Result, job func(context.Context, gjson.Result) (string, error)) {
-	ctx, cancel := context.WithCancel(r.ctx)
-	r.mu.Lock()
-	r.working[key(id)] = cancel
-	r.mu.Unlock()
-	r.jobs.Go(func() {
-		defer cancel()
-		result, err := job(ctx, params)
-		if err != nil {
-			result = textResult(err.Error(), true)
-		}
-		r.mu.Lock()
-		_, wanted := r.working[key(id)]
-		delete(r.working, key(id))
-		r.mu.Unlock()
-		if result != "" && wanted {
-			if revision(params) != "" {
-				result = edit(result, "resultType", `"complete"`)
-			}
-			r.toClient(fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"result":%s}`, cmp.Or(id.Raw, "null"), result))
-		}
-	})
-}
-
-func (r *relay) cancel(id gjson.Result) {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	if cancel := r.working[key(id)]; cancel != nil {
-		cancel()
-	}
-	delete(r.working, key(id))
-	delete(r.pending, key(id))
-}
-
-func (r *relay) forward(q *request, message string) {
-	r.mu.Lock()
-	r.pending[key(gjson.Parse(q.id))] = q
-	r.mu.Unlock()
-	r.server.send(message)
-}
-
-// ask makes a request of our own, and returns the reply.
-func (r *relay) ask(ctx context.Context, method, params string) (gjson.Result, error) {
-	r.mu.Lock()
-	r.serial++
-	q := &request{id: fmt.Sprintf(`"%s%d"`, ownID, r.serial), method: method, reply: make(chan string, 1)}
-	r.mu.Unlock()
-	r.forward(q, fmt.Sprintf(`{"jsonrpc":"2.0","id":%s,"method":%q,"params":%s}`, q.id, method, params))
-	select {
-	case reply := <-q.reply:
-		return gjson.Parse(reply), nil
-	case <-ctx.Done():
-		r.server.send(fmt.Sprintf(`{"jsonrpc":"2.0","method":"notifications/cancelled","params":{"requestId":%s}}`, q.id))
-		return gjson.Result{}, errors.New("cancelled")
-	}
-}
-
-func (r *relay) fromServer(message string) {
-	var id, result gjson.Result
-	isReply := true
-	gjson.Parse(message).ForEach(func(name, v gjson.Result) bool {
-		switch name.Str {
-		case "id":
-			id = v
-		case "result":
-			result = v
-		case "method":
-			if isReply = false; v.Str == "notifications/tools/list_changed" {
-				r.catalog.forget()
-			}
-		}
-		return true
-	})
-	var q *request
-	if isReply && id.Exists() {
-		r.mu.Lock()
-		q = r.pending[key(id)]
-		delete(r.pending, key(id))
-		r.mu.Unlock()
-	}
-	switch {
-	case q == nil && isReply && strings.HasPrefix(id.Str, ownID): // too late
-		return
-	case q == nil:
-	case q.reply != nil:
-		q.reply <- message
-		return
-	case !result.IsObject():
-	case q.method == "tools/list":
-		message = edit(message, "result", r.list(result))
-	case len(result.Raw) > r.Limit && (q.method == "tools/call" || q.method == "tasks/result"):
-		if short := r.shorten(cmp.Or(q.tool, "task"), result); short != "" {
-			message = edit(message, "result", short)
-		}
-	}
-	r.toClient(message)
-}
-
-// abandon answers a request with an error, in the server's place. Without an id it answers all.
-func (r *relay) abandon(id, why string) {
-	r.mu.Lock()
-	var ids []string
-	for pendingKey, q := range r.pending {
-		if id == "" || pendingKey == key(gjson.Parse(id)) {
-			ids = append(ids, q.id)
-		}
-	}
-	r.mu.Unlock()
-	for _, id := range ids {
-		r.fromServer(failure(id, internalError, why))
-	}
-}
-
-func (r *relay) awaits(id gjson.Result) bool {
-	r.mu.Lock()
-	defer r.mu.Unlock()
-	return r.pending[key(id)] != nil
 }

@@ -13,7 +13,8 @@ import (
 
 	"github.com/tidwall/gjson"
 
-	. "toolfit/internal/testkit"
+	"toolfit/internal/support/jsonspan"
+	. "toolfit/internal/support/testkit"
 )
 
 // This server pings before it answers, leaves its streams open, talks too much, and is briefly down.
@@ -86,7 +87,7 @@ func TestWhatIsSavedIsWhole(t *testing.T) {
 	} {
 		d, err := openDisk(t.TempDir(), 1000)
 		Must(t, err)
-		short := (&relay{Options: Options{Limit: 10}, disk: d}).shorten("t", gjson.Parse(result))
+		short := (&relay{Options: Options{Limit: 10}, disk: d}).shorten("t", jsonspan.Of(result))
 		Equal(t, "the file", ReadFile(t, d.dir, strings.Fields(gjson.Get(short, "content.0.text").Str)[3]), want[0])
 		Contains(t, short, want[1])
 	}

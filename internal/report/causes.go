@@ -4,75 +4,72 @@ import (
 	"math"
 	"slices"
 
+	"toolfit/internal/harness"
 	"toolfit/internal/profile"
-	"toolfit/internal/record"
-	"toolfit/internal/table"
 )
 
 // Causes says where an arm's tokens went: the mean of its clean trials, over
 // the tasks on which the most arms are clean, so that arms can be compared.
 type Causes struct {
-	Arm   string                  `json:"arm"`
-	Tasks int                     `json:"tasks"`
-	Kinds map[string]record.Spend `json:"kinds"`
+	Arm   string                   `json:"arm"`
+	Tasks int                      `json:"tasks"`
+	Kinds map[string]harness.Spend `json:"kinds"`
 }
 
-func (r *Report) findCauses() {
-	cleanArms := func(task *row) (arms []string) {
-		for _, c := range task.cells {
-			if c.Clean > 0 && c.clean[0].Causes != nil {
-				arms = append(arms, c.Arm)
-			}
-		}
-		return arms
-	}
+func findCauses(tasks []*row) []*Causes {
 	var arms []string
-	for _, task := range r.main() {
-		if len(cleanArms(task)) > len(arms) {
-			arms = cleanArms(task)
+	for _, task := range tasks {
+		profiled := profiledArms(task)
+		if len(profiled) > len(arms) {
+			arms = profiled
 		}
 	}
-	tasks := slices.DeleteFunc(slices.Clone(r.main()), func(task *row) bool { return !slices.Equal(cleanArms(task), arms) })
+	shared := where(tasks, func(task *row) bool { return slices.Equal(profiledArms(task), arms) })
+
+	all := []*Causes{}
 	for _, arm := range arms {
-		causes := &Causes{Arm: arm, Tasks: len(tasks), Kinds: map[string]record.Spend{}}
+		kinds := map[string]harness.Spend{}
 		for _, kind := range profile.Kinds {
-			count, dollars := 0.0, new(0.0)
-			for _, task := range tasks {
-				clean := task.cell(arm).clean
-				for _, t := range clean {
-					spend, weight := t.Causes[kind], 1/float64(len(clean)*len(tasks))
-					if count += weight * float64(spend.Tokens); t.Cost == nil {
-						dollars = nil
-					} else if dollars != nil && spend.Cost != nil {
-						*dollars += weight * *spend.Cost
-					}
-				}
-			}
-			causes.Kinds[kind] = record.Spend{Tokens: int64(math.Round(count)), Cost: dollars}
+			kinds[kind] = meanSpend(shared, arm, kind)
 		}
-		r.Causes = append(r.Causes, causes)
+		all = append(all, &Causes{Arm: arm, Tasks: len(shared), Kinds: kinds})
 	}
+	return all
 }
 
-func (r *Report) writeCauses(w table.Writer) {
-	if len(r.Causes) == 0 {
-		return
-	}
-	w.Heading("Where a clean trial's tokens went (estimated, mean of " + table.Count(r.Causes[0].Tasks, "task") + ")")
-	for arms := range slices.Chunk(r.Causes, 3) {
-		t := table.Table{Head: []string{""}}
-		for _, arm := range arms {
-			t.Head = append(t.Head, arm.Arm, "dollars")
+// profiledArms returns the arms that have clean trials of a task, with a record of where their tokens went.
+func profiledArms(task *row) []string {
+	var arms []string
+	for _, c := range task.cells {
+		if c.Clean > 0 && c.clean[0].Causes != nil {
+			arms = append(arms, c.Arm)
 		}
-		for _, kind := range profile.Kinds {
-			cells := []string{profile.Describe(kind)}
-			for _, arm := range arms {
-				cells = append(cells, table.Number(float64(arm.Kinds[kind].Tokens)), profile.Dollars(arm.Kinds[kind].Cost))
-			}
-			if slices.ContainsFunc(r.Causes, func(c *Causes) bool { return c.Kinds[kind].Tokens > 0 }) {
-				t.Add(cells...)
+	}
+	return arms
+}
+
+// meanSpend returns what an arm's clean trials spent on one kind of cause. Each task weighs the same.
+// The cost is nil if that of some trial is unknown.
+func meanSpend(tasks []*row, arm, kind string) harness.Spend {
+	var meanTokens, meanCost float64
+	priced := true
+	for _, task := range tasks {
+		clean := task.cell(arm).clean
+		weight := 1 / float64(len(clean)*len(tasks))
+		for _, t := range clean {
+			spend := t.Causes[kind]
+			meanTokens += weight * float64(spend.Tokens)
+			if t.Cost == nil {
+				priced = false
+			} else if spend.Cost != nil {
+				meanCost += weight * *spend.Cost
 			}
 		}
-		w.Table(t)
 	}
+
+	mean := harness.Spend{Tokens: int64(math.Round(meanTokens))}
+	if priced {
+		mean.Cost = &meanCost
+	}
+	return mean
 }

@@ -1,111 +1,251 @@
 package report
 
 import (
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
-	"toolfit/internal/record"
-	"toolfit/internal/surface"
-	"toolfit/internal/table"
+	"toolfit/internal/harness"
+	"toolfit/internal/model/wire"
 )
-
-// scriptedNote goes with every output of a scripted run.
-const scriptedNote = "Scripted: reference solutions played the model, and tokens and dollars are estimated. " +
-	"This prices each surface when nothing goes wrong. It says nothing of how a model behaves, so it recommends none."
 
 // usualWindow is that of the smaller models, and what agents often keep to with the larger.
 const usualWindow = 200_000
 
-// warn lists what a reader must know before trusting the figures.
-func (r *Report) warn() {
-	add := func(format string, args ...any) { r.Caveats = append(r.Caveats, fmt.Sprintf(format, args...)) }
-	count := func(format string, is func(*record.Trial) bool) {
-		if n := len(where(r.source.Trials, func(t *record.Trial) bool { return t.Error == "" && is(t) })); n > 0 {
-			add(format, table.Count(n, "trial"))
-		}
-	}
-	r.Caveats = append(r.Caveats, r.source.Notes...)
-	if m := r.source.Manifest; m != nil {
-		r.warnOfSettings(m, add)
-	}
-	if n := len(where(r.source.Trials, func(t *record.Trial) bool { return t.Error != "" })); n > 0 {
-		add("%s ended in an error. Errors count in no rate and no mean.", table.Count(n, "trial"))
-	}
-	count("%s used more tokens than could be counted, so the means that include them (marked ≥) are lower bounds.", func(t *record.Trial) bool { return t.LowerBound })
-	count("The cost of %s is unknown, and so is each mean in dollars that includes one.", func(t *record.Trial) bool { return t.Cost == nil })
-	count("%s stopped at the token cap.", func(t *record.Trial) bool { return t.Capped })
-	count("In %s the agent hid its calls in a script. Their validity is unknown, so they are not clean.", func(t *record.Trial) bool { return t.Unknown })
-	count("%s ran without a sandbox, so their isolation is unproven.", func(t *record.Trial) bool { return t.Isolation == record.Unproven })
-	count("%s were rescored; their first verdicts are kept beside them.", func(t *record.Trial) bool { return t.Rescored != "" })
-	for _, c := range r.Cells {
-		lacks, flagged := map[string]bool{}, []string{}
-		for _, t := range c.scored {
-			for _, what := range t.Unsupported {
-				lacks[what] = true
-			}
-			if len(t.Unsupported) > 0 {
-				flagged = append(flagged, fmt.Sprint(t.Number))
-			}
-		}
-		if c.Flagged > 0 {
-			add("Flagged: %s on %s, trial %s, asked the stand-in for what it lacks (%s). That is our gap and not the surface's: "+
-				"such a trial may cost too much, and if it is not clean the advice leaves it out.", c.Task, c.Arm, some(flagged), some(slices.Sorted(maps.Keys(lacks))))
-		}
-	}
-	if !r.Scripted && len(r.Ratios) > 4*len(compared) {
-		add("Each interval is a 95%% one on its own. Among many ratios, about one in twenty misses the truth.")
-	}
+// fewComparisons is the most comparisons of two cells that go without a warning that some intervals miss.
+const fewComparisons = 4
+
+// A Caveat is something that a reader must know before trusting the figures.
+// Its kind says which of the other fields are set.
+type Caveat struct {
+	Kind     CaveatKind
+	Trials   int
+	Names    []string
+	Numbers  []int // of trials
+	Cell     *Cell
+	Arms     []*Cell
+	Arm      *harness.Arm
+	Manifest *harness.Manifest
 }
 
-func (r *Report) warnOfSettings(m *record.Manifest, add func(string, ...any)) {
-	if missing := m.Planned - len(r.source.Trials); missing > 0 {
-		add("The run is unfinished: %d of its %s have no record yet.", missing, table.Count(m.Planned, "trial"))
+// A CaveatKind is the kind of a Caveat.
+type CaveatKind int
+
+// The kinds of Caveat, with the fields that each sets.
+const (
+	// Of the files that were read.
+
+	CaveatMissingShards  CaveatKind = iota + 1 // Names
+	CaveatForeignTurns                         // another harness counted the requests
+	CaveatPairedByNumber                       // the file has no seeds
+	CaveatNoCacheTokens                        // the file lacks a column for them
+
+	// Of the run's settings.
+
+	CaveatUnfinished // Trials are missing of those that the Manifest plans
+	CaveatLocalModel // Manifest
+	CaveatSampling   // Manifest
+	CaveatLocalTimes // a trial's time depends on the trial before it
+	CaveatArmSkipped // Arm
+	CaveatToolSearch // Names of arms
+	CaveatEnforced   // Names of arms
+	CaveatSolution   // Manifest
+	CaveatPrices     // Manifest
+	CaveatAgent      // Names holds one note on how the agent ran
+
+	// Of one Cell.
+
+	CaveatOnlyFiles       // Trials were clean without the arm's tools
+	CaveatOverWindow      // its peak context exceeds the window in the Manifest's price
+	CaveatOverUsualWindow // its peak context exceeds usualWindow
+	CaveatFlagged         // the trials with these Numbers asked a stand-in for the Names that it lacks
+
+	// Of so many Trials.
+
+	CaveatErrors
+	CaveatLowerBound
+	CaveatUnknownCost
+	CaveatUnpricedParts // and their Names
+	CaveatTokenCap
+	CaveatHiddenCalls
+	CaveatNoSandbox
+	CaveatRescored
+
+	// Of the figures.
+
+	CaveatUnpriced
+	CaveatManyRatios
+	CaveatSharedCache // the Arms that it has helped
+)
+
+func (r *Report) findCaveats() []Caveat {
+	caveats := append([]Caveat{}, r.source.Notes...)
+	if m := r.source.Manifest; m != nil {
+		caveats = append(caveats, r.caveatsOfSettings(m)...)
 	}
-	var deferred, enforced []string
-	for _, arm := range m.Arms {
+	caveats = append(caveats, r.caveatsOfAgent()...)
+	caveats = append(caveats, r.caveatsOfTrials()...)
+
+	for _, c := range r.Cells {
+		if c.Flagged > 0 {
+			caveats = append(caveats, flaggedCaveat(c))
+		}
+	}
+	if helped := r.helpedByCache(); len(helped) > 0 {
+		caveats = append(caveats, Caveat{Kind: CaveatSharedCache, Arms: helped})
+	}
+	if !r.Scripted && len(r.Ratios) > fewComparisons*len(r.metrics()) {
+		caveats = append(caveats, Caveat{Kind: CaveatManyRatios})
+	}
+	return caveats
+}
+
+func (r *Report) caveatsOfAgent() (caveats []Caveat) {
+	notes := map[string]bool{}
+	for _, t := range r.source.Trials {
+		for _, note := range t.AgentNotes {
+			notes[note] = true
+		}
+	}
+
+	for _, note := range slices.Sorted(maps.Keys(notes)) {
+		caveats = append(caveats, Caveat{Kind: CaveatAgent, Names: []string{note}})
+	}
+	return caveats
+}
+
+func (r *Report) caveatsOfTrials() []Caveat {
+	var caveats []Caveat
+	scored := where(r.source.Trials, isScored)
+	if failed := len(r.source.Trials) - len(scored); failed > 0 {
+		caveats = append(caveats, Caveat{Kind: CaveatErrors, Trials: failed})
+	}
+
+	addIfAny := func(kind CaveatKind, matches func(*harness.Trial) bool) {
+		if n := count(scored, matches); n > 0 {
+			caveats = append(caveats, Caveat{Kind: kind, Trials: n})
+		}
+	}
+	addIfAny(CaveatLowerBound, func(t *harness.Trial) bool { return t.LowerBound })
+	if r.Unpriced {
+		caveats = append(caveats, Caveat{Kind: CaveatUnpriced})
+	} else {
+		addIfAny(CaveatUnknownCost, func(t *harness.Trial) bool { return t.Cost == nil })
+	}
+	if n := count(scored, hasUnpricedParts); n > 0 {
+		caveats = append(caveats, Caveat{Kind: CaveatUnpricedParts, Trials: n, Names: unpricedParts(scored)})
+	}
+	addIfAny(CaveatTokenCap, func(t *harness.Trial) bool { return t.Capped })
+	addIfAny(CaveatHiddenCalls, func(t *harness.Trial) bool { return t.Unknown })
+	addIfAny(CaveatNoSandbox, func(t *harness.Trial) bool { return t.Isolation == harness.Unproven })
+	addIfAny(CaveatRescored, func(t *harness.Trial) bool { return t.Rescored != "" })
+	return caveats
+}
+
+func flaggedCaveat(c *Cell) Caveat {
+	var numbers []int
+	lacking := map[string]bool{}
+	for _, t := range where(c.scored, isFlagged) {
+		numbers = append(numbers, t.Number)
+		for _, what := range t.Unsupported {
+			lacking[what] = true
+		}
+	}
+	return Caveat{Kind: CaveatFlagged, Cell: c, Numbers: numbers, Names: slices.Sorted(maps.Keys(lacking))}
+}
+
+func (r *Report) caveatsOfSettings(m *harness.Manifest) []Caveat {
+	var caveats []Caveat
+	if missing := m.Planned - len(r.source.Trials); missing > 0 {
+		caveats = append(caveats, Caveat{Kind: CaveatUnfinished, Trials: missing, Manifest: m})
+	}
+
+	if m.Server.IsLocal() {
+		caveats = append(caveats, Caveat{Kind: CaveatLocalModel, Manifest: m})
+	} else if m.Sampling != (wire.Sampling{}) {
+		caveats = append(caveats, Caveat{Kind: CaveatSampling, Manifest: m})
+	}
+	if r.source.local() {
+		caveats = append(caveats, Caveat{Kind: CaveatLocalTimes})
+	}
+
+	caveats = append(caveats, caveatsOfArms(m.Arms)...)
+	for _, c := range r.Cells {
+		caveats = append(caveats, caveatsOfCell(c, m)...)
+	}
+
+	if m.Solution != "" {
+		caveats = append(caveats, Caveat{Kind: CaveatSolution, Manifest: m})
+	}
+	if m.Price != nil {
+		caveats = append(caveats, Caveat{Kind: CaveatPrices, Manifest: m})
+	}
+	return caveats
+}
+
+func caveatsOfArms(arms []*harness.Arm) []Caveat {
+	var (
+		caveats             []Caveat
+		searching, enforced []string
+	)
+	for _, arm := range arms {
 		if arm.Skipped != "" {
-			add("The arm %s was skipped: %s.", arm.Name, strings.TrimSuffix(arm.Skipped, "."))
+			caveats = append(caveats, Caveat{Kind: CaveatArmSkipped, Arm: arm})
 		}
 		if arm.ToolSearch {
-			deferred = append(deferred, arm.Name)
+			searching = append(searching, arm.Name)
 		}
 		if arm.Enforced {
 			enforced = append(enforced, arm.Name)
 		}
 	}
-	if deferred != nil {
-		add("MCP schemas were loaded on demand in %s.", some(deferred))
+
+	if len(searching) > 0 {
+		caveats = append(caveats, Caveat{Kind: CaveatToolSearch, Names: searching})
 	}
-	if enforced != nil {
-		add("Calls outside the surface were refused before they ran in %s. They are counted apart, as blocked.", some(enforced))
+	if len(enforced) > 0 {
+		caveats = append(caveats, Caveat{Kind: CaveatEnforced, Names: enforced})
 	}
-	for _, c := range r.Cells {
-		equipped := slices.ContainsFunc(m.Arms, func(a *record.Arm) bool { return a.Name == c.Arm && len(a.Servers)+len(a.Programs)+len(a.Skills) > 0 })
-		if n := len(where(c.clean, onlyFiles)); n > 0 && equipped {
-			add("%s on %s was clean in %s that only read and wrote files. That prices no surface; keep the task's state out of the work folder.", c.Task, c.Arm, table.Count(n, "trial"))
-		}
-		peak := fmt.Sprintf("%s on %s reached a context of %s tokens", c.Task, c.Arm, table.Number(float64(c.PeakContext)))
-		if m.Price != nil && m.Price.Window > 0 && c.PeakContext > m.Price.Window {
-			add("%s, which would not fit the window of %s (%s). A real agent would fail there, or compact and lose detail.", peak, m.PricedAs, table.Number(float64(m.Price.Window)))
-		} else if c.PeakContext > usualWindow {
-			add("%s, which would not fit a model with a window of %s.", peak, table.Number(usualWindow))
-		}
-	}
-	if m.Solution != "" {
-		add("The solutions named %q were played where a task has one.", m.Solution)
-	}
-	if m.Price != nil {
-		add("Dollars are at the prices of %s as of %s: %s, per million tokens.", m.PricedAs, m.PriceDate, m.Price)
-	}
+	return caveats
 }
 
-func onlyFiles(t *record.Trial) bool {
+func caveatsOfCell(c *Cell, m *harness.Manifest) []Caveat {
+	var caveats []Caveat
+	withoutTools := count(c.clean, usedOnlyFiles)
+	if withoutTools > 0 && hasTools(m.Arm(c.Arm)) {
+		caveats = append(caveats, Caveat{Kind: CaveatOnlyFiles, Cell: c, Trials: withoutTools})
+	}
+
+	windowIsKnown := m.Price != nil && m.Price.Window > 0
+	switch {
+	case windowIsKnown && c.PeakContext > m.Price.Window:
+		caveats = append(caveats, Caveat{Kind: CaveatOverWindow, Cell: c, Manifest: m})
+	case c.PeakContext > usualWindow:
+		caveats = append(caveats, Caveat{Kind: CaveatOverUsualWindow, Cell: c})
+	}
+	return caveats
+}
+
+// hasTools reports whether an arm, which may be nil, adds anything to the agent's own tools.
+func hasTools(arm *harness.Arm) bool {
+	return arm != nil && len(arm.Servers)+len(arm.Programs)+len(arm.Skills) > 0
+}
+
+func usedOnlyFiles(t *harness.Trial) bool {
 	for name := range t.Tools {
-		if name != surface.KindRead && name != surface.KindWrite && name != surface.KindEdit {
+		if name != harness.ToolRead && name != harness.ToolWrite && name != harness.ToolEdit {
 			return false
 		}
 	}
 	return true
+}
+
+func hasUnpricedParts(t *harness.Trial) bool { return len(t.Unpriced) > 0 }
+
+// unpricedParts returns all that the trials' dollars leave out.
+func unpricedParts(trials []*harness.Trial) (parts []string) {
+	for _, t := range trials {
+		parts = append(parts, t.Unpriced...)
+	}
+	slices.Sort(parts)
+	return slices.Compact(parts)
 }

@@ -1,11 +1,8 @@
 package report
 
 import (
-	"math"
-	"slices"
-
-	"toolfit/internal/record"
-	"toolfit/internal/stats"
+	"toolfit/internal/harness"
+	"toolfit/internal/report/stats"
 )
 
 // A Cell is one arm's trials of one task. A mean is nil where no trial counts
@@ -31,6 +28,7 @@ type Cell struct {
 
 	MeanCleanTokens   *float64 `json:"mean_clean_tokens"`
 	MeanCleanCost     *float64 `json:"mean_clean_cost"`
+	MeanCleanColdCost *float64 `json:"mean_clean_cold_cost,omitempty"`
 	MeanCleanRequests *float64 `json:"mean_clean_requests"`
 	MeanCleanCalls    *float64 `json:"mean_clean_tool_calls"`
 	MeanCleanSeconds  *float64 `json:"mean_clean_seconds"`
@@ -45,8 +43,13 @@ type Cell struct {
 	PeakContext int64 `json:"peak_context"`
 	// LowerBound says that some scored trial used more than was counted.
 	LowerBound bool `json:"lower_bound"`
+	// CostLeavesOut names what some scored trial was billed for at no known price.
+	CostLeavesOut []string `json:"cost_leaves_out,omitempty"`
 
-	all, scored, clean []*record.Trial
+	all    []*harness.Trial
+	scored []*harness.Trial // those that did not end in an error
+	passed []*harness.Trial
+	clean  []*harness.Trial
 }
 
 // A Rate is a share of the scored trials, with Wilson's 95% interval unless the run is scripted.
@@ -56,108 +59,98 @@ type Rate struct {
 	High  *float64 `json:"high,omitempty"`
 }
 
-// A metric is one way to price a trial. Its value may be unknown.
-type metric struct {
-	name, word string
-	of         func(*record.Trial) (float64, bool)
-}
+// newCell sums up an arm's trials. The task is "" for a cell over several tasks.
+func newCell(task, arm string, trials []*harness.Trial, scripted bool) *Cell {
+	scored := where(trials, isScored)
+	passed := where(scored, func(t *harness.Trial) bool { return t.Passed })
+	clean := where(scored, (*harness.Trial).Clean)
 
-var (
-	tokens   = metric{"tokens", "tokens", func(t *record.Trial) (float64, bool) { return float64(t.Usage.Total()), true }}
-	requests = metric{"requests", "requests", func(t *record.Trial) (float64, bool) { return float64(t.Requests), true }}
-	calls    = metric{"tool_calls", "calls", func(t *record.Trial) (float64, bool) { return float64(t.ToolCalls), true }}
-	seconds  = metric{"seconds", "time", func(t *record.Trial) (float64, bool) { return t.Seconds, true }}
-	cost     = metric{"cost", "dollars", func(t *record.Trial) (float64, bool) {
-		if t.Cost == nil {
-			return 0, false
-		}
-		return *t.Cost, true
-	}}
-	compared = []metric{tokens, cost, requests, seconds}
-)
+	c := &Cell{
+		Task:   task,
+		Arm:    arm,
+		Trials: len(trials),
+		Passed: len(passed),
+		Clean:  len(clean),
+		Errors: len(trials) - len(scored),
 
-// per returns the trials' total over a count.
-func (m metric) per(trials []*record.Trial, count int) *float64 {
-	var sum float64
-	for _, t := range trials {
-		value, known := m.of(t)
-		if !known {
-			return nil
-		}
-		sum += value
-	}
-	if count == 0 {
-		return nil
-	}
-	if m.name == tokens.name {
-		return new(math.Round(sum / float64(count)))
-	}
-	return new(sum / float64(count))
-}
+		PassRate:  newRate(len(passed), len(scored), scripted),
+		CleanRate: newRate(len(clean), len(scored), scripted),
 
-func (m metric) mean(trials []*record.Trial) *float64 { return m.per(trials, len(trials)) }
+		MeanCleanTokens:   tokens.mean(clean),
+		MeanCleanCost:     cost.mean(clean),
+		MeanCleanColdCost: coldCost.mean(clean),
+		MeanCleanRequests: requests.mean(clean),
+		MeanCleanCalls:    toolCalls.mean(clean),
+		MeanCleanSeconds:  seconds.mean(clean),
+		MeanPassedTokens:  tokens.mean(passed),
+		MeanPassedCost:    cost.mean(passed),
+		MeanTokens:        tokens.mean(scored),
+		MeanCost:          cost.mean(scored),
+		TokensPerClean:    tokens.per(scored, len(clean)),
+		CostPerClean:      cost.per(scored, len(clean)),
 
-// sample keys the values by seed, which is what pairs them. It is nil if one
-// is unknown: the rest would be a biased sample.
-func (m metric) sample(trials []*record.Trial) stats.Sample {
-	s := stats.Sample{}
-	for _, t := range trials {
-		value, known := m.of(t)
-		if !known {
-			return nil
-		}
-		key := t.Seed
-		for _, taken := s[key]; taken; _, taken = s[key] {
-			key += 1 << 48 // merged runs may repeat a seed
-		}
-		s[key] = value
-	}
-	return s
-}
+		CostLeavesOut: unpricedParts(scored),
 
-func newCell(task, arm string, trials []*record.Trial, scripted bool) *Cell {
-	c := &Cell{Task: task, Arm: arm, Trials: len(trials), all: trials}
-	c.scored = where(trials, func(t *record.Trial) bool { return t.Error == "" })
-	c.clean = where(c.scored, (*record.Trial).Clean)
-	passed := where(c.scored, func(t *record.Trial) bool { return t.Passed })
-	c.Passed, c.Clean, c.Errors = len(passed), len(c.clean), len(trials)-len(c.scored)
-	one := map[bool]int{true: 1}
-	for _, t := range c.scored {
-		c.Valid, c.TimedOut, c.Capped, c.Unknown = c.Valid+one[t.Valid], c.TimedOut+one[t.TimedOut], c.Capped+one[t.Capped], c.Unknown+one[t.Unknown]
-		c.Blocked, c.Flagged, c.LowerBound = c.Blocked+t.Blocked, c.Flagged+one[len(t.Unsupported) > 0], c.LowerBound || t.LowerBound
-		c.PeakContext = max(c.PeakContext, t.PeakContext)
-		if t.NoRoute != "" && task != "" {
-			c.NoRoute = t.NoRoute
-		}
+		all:    trials,
+		scored: scored,
+		passed: passed,
+		clean:  clean,
 	}
-	c.PassRate, c.CleanRate = newRate(c.Passed, len(c.scored), scripted), newRate(c.Clean, len(c.scored), scripted)
-	c.MeanCleanTokens, c.MeanCleanCost, c.MeanCleanRequests = tokens.mean(c.clean), cost.mean(c.clean), requests.mean(c.clean)
-	c.MeanCleanCalls, c.MeanCleanSeconds = calls.mean(c.clean), seconds.mean(c.clean)
-	c.MeanPassedTokens, c.MeanPassedCost = tokens.mean(passed), cost.mean(passed)
-	c.MeanTokens, c.MeanCost = tokens.mean(c.scored), cost.mean(c.scored)
-	c.TokensPerClean, c.CostPerClean = tokens.per(c.scored, c.Clean), cost.per(c.scored, c.Clean)
+	for _, t := range scored {
+		c.tally(t)
+	}
 	return c
+}
+
+// tally adds a scored trial to the cell's counts.
+func (c *Cell) tally(t *harness.Trial) {
+	if t.Valid {
+		c.Valid++
+	}
+	if t.TimedOut {
+		c.TimedOut++
+	}
+	if t.Capped {
+		c.Capped++
+	}
+	if t.Unknown {
+		c.Unknown++
+	}
+	if isFlagged(t) {
+		c.Flagged++
+	}
+	if t.LowerBound {
+		c.LowerBound = true
+	}
+	if t.NoRoute != "" && c.Task != "" {
+		c.NoRoute = t.NoRoute
+	}
+
+	c.Blocked += t.Blocked
+	c.PeakContext = max(c.PeakContext, t.PeakContext)
 }
 
 func newRate(hits, of int, scripted bool) *Rate {
 	if of == 0 {
 		return nil
 	}
+
 	rate := stats.Rate{Hits: hits, Of: of}
 	if scripted {
 		return &Rate{Value: rate.Share()}
 	}
 	low, high := rate.Wilson()
-	return &Rate{rate.Share(), &low, &high}
+	return &Rate{Value: rate.Share(), Low: &low, High: &high}
 }
 
-// fair is the clean rate that advice rests on. It leaves out the trials that
+// fairRate is the clean rate that advice rests on. It leaves out the trials that
 // may have failed for a gap in a stand-in.
-func (c *Cell) fair() stats.Rate {
-	ours := where(c.scored, func(t *record.Trial) bool { return len(t.Unsupported) > 0 && !t.Clean() })
-	return stats.Rate{Hits: c.Clean, Of: len(c.scored) - len(ours)}
+func (c *Cell) fairRate() stats.Rate {
+	excused := count(c.scored, func(t *harness.Trial) bool { return isFlagged(t) && !t.Clean() })
+	return stats.Rate{Hits: c.Clean, Of: len(c.scored) - excused}
 }
 
-func where(trials []*record.Trial, keep func(*record.Trial) bool) []*record.Trial {
-	return slices.DeleteFunc(slices.Clone(trials), func(t *record.Trial) bool { return !keep(t) })
-}
+func isScored(t *harness.Trial) bool { return t.Error == "" }
+
+// isFlagged reports whether a trial asked a stand-in for something that it lacks.
+func isFlagged(t *harness.Trial) bool { return len(t.Unsupported) > 0 }

@@ -2,11 +2,15 @@ package report
 
 import (
 	"cmp"
-	"fmt"
 	"slices"
 
-	"toolfit/internal/safe"
-	"toolfit/internal/table"
+	"toolfit/internal/support/display"
+)
+
+// The lengths at which a quoted command and a quoted error are cut off.
+const (
+	maxExample = 120
+	maxMessage = 400
 )
 
 // An Escape is one way in which an arm's trials of a task left the surface.
@@ -21,34 +25,51 @@ type Escape struct {
 	Example string `json:"example"` // the offending span, from the first such trial
 }
 
-func (e *Escape) String() string {
-	text := fmt.Sprintf("%s, %d of %s", e.Pattern, e.Trials, table.Count(e.Of, "trial"))
-	if e.Blocked {
-		text += ", blocked"
+// findEscapes returns the escapes with the largest share of their cell's trials first.
+func findEscapes(cells []*Cell) []*Escape {
+	escapes := []*Escape{}
+	for _, c := range cells {
+		escapes = append(escapes, escapesOf(c)...)
 	}
-	return text
+
+	slices.SortStableFunc(escapes, func(a, b *Escape) int {
+		byShare := b.Trials*a.Of - a.Trials*b.Of
+		return cmp.Or(byShare, b.Trials-a.Trials)
+	})
+	return escapes
 }
 
-func (r *Report) findEscapes() {
-	for _, c := range r.Cells {
-		groups := map[Escape]*Escape{}
-		for _, t := range c.scored {
-			counted := map[Escape]bool{}
-			for _, v := range t.Violations {
-				key := Escape{Task: c.Task, Arm: c.Arm, Pattern: v.Pattern, Rule: v.Rule, Blocked: v.Blocked, Of: len(c.scored)}
-				if groups[key] == nil {
-					groups[key] = new(key)
-					groups[key].Example = safe.Clip(v.Text, 120)
-					r.Escapes = append(r.Escapes, groups[key])
+func escapesOf(c *Cell) []*Escape {
+	type escapeKey struct {
+		pattern, rule string
+		blocked       bool
+	}
+
+	var escapes []*Escape
+	byKey := map[escapeKey]*Escape{}
+	for _, t := range c.scored {
+		counted := map[escapeKey]bool{} // a trial counts once, however often it escapes in the same way
+		for _, v := range t.Violations {
+			key := escapeKey{pattern: v.Pattern, rule: v.Rule, blocked: v.Blocked}
+			if byKey[key] == nil {
+				byKey[key] = &Escape{
+					Task:    c.Task,
+					Arm:     c.Arm,
+					Pattern: v.Pattern,
+					Rule:    v.Rule,
+					Blocked: v.Blocked,
+					Of:      len(c.scored),
+					Example: display.Clip(v.Text, maxExample),
 				}
-				if !counted[key] {
-					counted[key] = true
-					groups[key].Trials++
-				}
+				escapes = append(escapes, byKey[key])
+			}
+			if !counted[key] {
+				counted[key] = true
+				byKey[key].Trials++
 			}
 		}
 	}
-	slices.SortStableFunc(r.Escapes, func(a, b *Escape) int { return cmp.Or(b.Trials*a.Of-a.Trials*b.Of, b.Trials-a.Trials) })
+	return escapes
 }
 
 // A Tool is how one tool fared in an arm.
@@ -60,22 +81,38 @@ type Tool struct {
 	ErrorRate float64 `json:"error_rate"`
 }
 
-func (r *Report) countTools() {
-	for _, arm := range r.Arms {
-		byName, first := map[string]*Tool{}, len(r.Tools)
-		for _, t := range arm.scored {
-			for name, uses := range t.Tools {
-				tool := byName[name]
-				if tool == nil {
-					tool = &Tool{Arm: arm.Arm, Name: name}
-					byName[name], r.Tools = tool, append(r.Tools, tool)
-				}
-				tool.Calls, tool.Errors = tool.Calls+uses.Calls, tool.Errors+uses.Errors
-				tool.ErrorRate = float64(tool.Errors) / float64(max(tool.Calls, 1))
-			}
-		}
-		slices.SortFunc(r.Tools[first:], func(a, b *Tool) int { return cmp.Or(b.Errors-a.Errors, b.Calls-a.Calls, cmp.Compare(a.Name, b.Name)) })
+func countTools(arms []*Cell) []*Tool {
+	tools := []*Tool{}
+	for _, arm := range arms {
+		tools = append(tools, toolsOf(arm)...)
 	}
+	return tools
+}
+
+// toolsOf returns an arm's tools, those with the most errors first.
+func toolsOf(arm *Cell) []*Tool {
+	var tools []*Tool
+	byName := map[string]*Tool{}
+	for _, t := range arm.scored {
+		for name, uses := range t.Tools {
+			tool := byName[name]
+			if tool == nil {
+				tool = &Tool{Arm: arm.Arm, Name: name}
+				byName[name] = tool
+				tools = append(tools, tool)
+			}
+			tool.Calls += uses.Calls
+			tool.Errors += uses.Errors
+		}
+	}
+
+	for _, tool := range tools {
+		tool.ErrorRate = float64(tool.Errors) / float64(max(tool.Calls, 1))
+	}
+	slices.SortFunc(tools, func(a, b *Tool) int {
+		return cmp.Or(b.Errors-a.Errors, b.Calls-a.Calls, cmp.Compare(a.Name, b.Name))
+	})
+	return tools
 }
 
 // A Fault is one error that an arm's trials ended in.
@@ -85,24 +122,25 @@ type Fault struct {
 	Trials  int    `json:"trials"`
 }
 
-func (f *Fault) String() string {
-	return fmt.Sprintf("%s, %s: %s", f.Arm, table.Count(f.Trials, "trial"), f.Message)
-}
-
-func (r *Report) listErrors() {
-	for _, arm := range r.Arms {
+// listErrors returns the commonest errors first.
+func listErrors(arms []*Cell) []*Fault {
+	faults := []*Fault{}
+	for _, arm := range arms {
 		byMessage := map[string]*Fault{}
 		for _, t := range arm.all {
-			if t.Error == "" {
+			if isScored(t) {
 				continue
 			}
-			message := safe.Clip(t.Error, 400)
+
+			message := display.Clip(t.Error, maxMessage)
 			if byMessage[message] == nil {
 				byMessage[message] = &Fault{Arm: arm.Arm, Message: message}
-				r.Errors = append(r.Errors, byMessage[message])
+				faults = append(faults, byMessage[message])
 			}
 			byMessage[message].Trials++
 		}
 	}
-	slices.SortStableFunc(r.Errors, func(a, b *Fault) int { return b.Trials - a.Trials })
+
+	slices.SortStableFunc(faults, func(a, b *Fault) int { return b.Trials - a.Trials })
+	return faults
 }

@@ -4,100 +4,75 @@ import (
 	"errors"
 	"fmt"
 	"slices"
-	"strconv"
-	"strings"
 
-	"toolfit/internal/input"
-	"toolfit/internal/table"
+	"toolfit/internal/harness"
+	"toolfit/internal/support/phrase"
+	"toolfit/internal/support/suggest"
+	"toolfit/internal/support/usererror"
 )
 
-// A Share is a flag's value, written like 0.8 or 80%.
-type Share struct {
-	Value float64
-	Given bool
-}
-
-// Set refuses a bare number above 1: "10" could mean a tenth or ten times.
-func (s *Share) Set(text string) error {
-	number, percent := strings.CutSuffix(strings.TrimSpace(text), "%")
-	value, err := strconv.ParseFloat(number, 64)
-	if percent {
-		value /= 100
-	}
-	if err != nil || !(value >= 0 && value < 1e6) || !percent && value > 1 {
-		return errors.New("write it like 80% or 0.8")
-	}
-	*s = Share{value, true}
-	return nil
-}
-
-func (s *Share) String() string {
-	if !s.Given {
-		return ""
-	}
-	return strconv.FormatFloat(s.Value*100, 'g', 6, 64) + "%"
-}
-
-// Type names the flag's value in help.
-func (*Share) Type() string { return "SHARE" }
-
-// Floors are the clean rates that arms must reach. The one for "" holds for
-// every other arm but baseline, which is there to fail.
-type Floors map[string]*Share
-
-// Set reads "80%" or "arm=80%".
-func (f *Floors) Set(text string) error {
-	at, floor := strings.LastIndex(text, "="), new(Share)
-	if err := floor.Set(text[at+1:]); err != nil || floor.Value > 1 {
-		return errors.New("write it like 80%, or like mcp=80% for one arm")
-	}
-	if *f == nil {
-		*f = Floors{}
-	}
-	(*f)[text[:max(at, 0)]] = floor
-	return nil
-}
-
-func (*Floors) String() string { return "" }
-
-// Type names the flag's value in help.
-func (*Floors) Type() string { return "[ARM=]SHARE" }
-
-// Arms returns the arms that have floors of their own.
-func (f Floors) Arms() (arms []string) {
-	for arm := range f {
-		if arm != "" {
-			arms = append(arms, arm)
-		}
-	}
-	return arms
-}
+// roundingError keeps a rate that is exactly at its floor from missing it.
+const roundingError = 1e-9
 
 // Check returns an error that names each missed floor. An arm with no scored
 // trial misses it: a gate must not pass because nothing ran.
 func (f Floors) Check(r *Report) error {
+	names := r.armNames()
 	for _, arm := range f.Arms() {
-		if !slices.Contains(r.armNames(), arm) {
-			return input.Errorf("--min-clean: no trial is of the arm %q; %s", arm, input.Suggest(arm, r.armNames()))
+		if !slices.Contains(names, arm) {
+			return usererror.Errorf("--min-clean: no trial is of the arm %q; %s", arm, suggest.Clause(arm, names))
 		}
 	}
-	var missed []error
-	held := 0
-	for _, arm := range r.Arms {
-		floor := f[arm.Arm]
-		if floor == nil && arm.Arm != "baseline" {
-			floor = f[""]
-		}
-		if floor == nil {
-			continue
-		}
-		if held++; arm.CleanRate == nil || arm.CleanRate.Value < floor.Value-1e-9 {
-			missed = append(missed, fmt.Errorf("gate missed: %s is clean in %d of %s, below the floor of %s",
-				arm.Arm, arm.Clean, table.Count(len(arm.scored), "scored trial"), floor))
-		}
-	}
-	if len(f) > 0 && held == 0 {
+
+	held := where(r.Arms, func(arm *Cell) bool { return f.floorOf(arm.Arm) != nil })
+	if len(f) > 0 && len(held) == 0 {
 		return errors.New("gate missed: there is no arm to hold to the floor")
 	}
+
+	var missed []error
+	for _, arm := range held {
+		floor := f.floorOf(arm.Arm)
+		if arm.CleanRate == nil || arm.CleanRate.Value < floor.Value-roundingError {
+			missed = append(missed, fmt.Errorf("gate missed: %s is clean in %d of %s, below the floor of %s",
+				arm.Arm, arm.Clean, phrase.Count(len(arm.scored), "scored trial"), floor))
+		}
+	}
 	return errors.Join(missed...)
+}
+
+// CheckRise returns an error for each arm whose cost rose by more than a margin and beyond noise.
+func (c *Comparison) CheckRise(margin Share) error {
+	if !margin.Given {
+		return nil
+	}
+
+	var missed []error
+	for _, m := range c.Arms {
+		ratio, ok := c.costRatio(m)
+		switch {
+		case !ok && m.Before.Clean > 0:
+			missed = append(missed, fmt.Errorf("gate missed: %s has no clean trial left to compare its cost by", m.Arm))
+		case ok && ratio.Value > 1+margin.Value && !ratio.Undecided:
+			missed = append(missed, fmt.Errorf("gate missed: %s takes %s the %s, a rise of more than %s",
+				m.Arm, ratio, ratio.Metric.word(), &margin))
+		}
+	}
+
+	for _, arm := range c.before.Arms {
+		compared := slices.ContainsFunc(c.Arms, func(m *Move) bool { return m.Arm == arm.Arm })
+		if arm.Clean > 0 && !compared {
+			missed = append(missed, fmt.Errorf("gate missed: the second run lacks the arm %s", arm.Arm))
+		}
+	}
+	return errors.Join(missed...)
+}
+
+// costRatio is in dollars, unless they are unknown or the prices changed. It is then in tokens.
+func (c *Comparison) costRatio(m *Move) (Ratio, bool) {
+	repriced := slices.ContainsFunc(c.Differences, func(d harness.Difference) bool { return d.Kind == harness.DiffPrices })
+	dollars, known := ratioGroup(m.Ratios).find(cost)
+	if known && !repriced {
+		return dollars, true
+	}
+	return ratioGroup(m.Ratios).find(tokens)
 }

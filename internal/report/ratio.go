@@ -1,11 +1,9 @@
 package report
 
 import (
-	"fmt"
 	"slices"
 
-	"toolfit/internal/stats"
-	"toolfit/internal/table"
+	"toolfit/internal/report/stats"
 )
 
 // A Ratio is one arm's mean over another's, over clean trials. Overall, it is
@@ -15,7 +13,7 @@ type Ratio struct {
 	Tasks   int      `json:"tasks,omitempty"` // how many an overall ratio covers
 	Arm     string   `json:"arm"`
 	Against string   `json:"against"`
-	Metric  string   `json:"metric"`
+	Metric  Metric   `json:"metric"`
 	Value   float64  `json:"value"`
 	Low     *float64 `json:"low,omitempty"`
 	High    *float64 `json:"high,omitempty"`
@@ -24,161 +22,221 @@ type Ratio struct {
 	// then about how many more an arm would settle it, or 0 if too many would.
 	Undecided  bool `json:"undecided"`
 	MoreTrials int  `json:"more_trials,omitempty"`
-
-	word string // the metric, as a sentence names it
 }
 
 // A Gap is a ratio that cannot be given.
 type Gap struct {
-	Task   string `json:"task"`
-	Arm    string `json:"arm"`
-	Reason string `json:"reason"`
+	Task   string    `json:"task"`
+	Arm    string    `json:"arm"`
+	Reason GapReason `json:"reason"`
 }
 
-// A duel is two cells of one task.
-type duel struct{ arm, against *Cell }
+// A GapReason says why. It holds only the figures of its kind, so gaps with the same reason compare equal.
+type GapReason struct {
+	Kind          GapKind
+	Errors        int
+	Passed, Valid int
+	Against       string
+}
 
-// ratio combines the duels in which both sides have clean trials. It returns
+// A GapKind is the kind of a GapReason.
+type GapKind int
+
+// In the first four, the arm itself has no clean trial.
+const (
+	GapOnlyErrors      GapKind = iota + 1 // all its trials are Errors
+	GapNoRoute                            // its solution says that it cannot do the task
+	GapNonePassed                         // no trial passed
+	GapNoneClean                          // some Passed and some were Valid, but none was both
+	GapAgainstNotRun                      // the arm Against did not run the task
+	GapAgainstNotClean                    // the arm Against has no clean trial
+)
+
+// A cellPair is two cells of one task. Either is nil if its arm did not run the task.
+type cellPair struct{ arm, against *Cell }
+
+func (p cellPair) bothHaveCleanTrials() bool {
+	return p.arm != nil && p.against != nil && p.arm.Clean > 0 && p.against.Clean > 0
+}
+
+func pairCells(tasks []*row, arm, against string) []cellPair {
+	var pairs []cellPair
+	for _, task := range tasks {
+		pairs = append(pairs, cellPair{arm: task.cell(arm), against: task.cell(against)})
+	}
+	return pairs
+}
+
+// ratio combines the pairs in which both cells have clean trials. It returns
 // false if there is none, or if the metric is unknown in one of them.
-func (m metric) ratio(duels []duel, scripted bool) (Ratio, bool) {
-	var (
-		parts []stats.Ratio
-		r     = Ratio{Metric: m.name, word: m.word}
-	)
-	for _, d := range duels {
-		if d.arm == nil || d.against == nil || d.arm.Clean == 0 || d.against.Clean == 0 {
-			continue
-		}
-		part, ok := stats.Compare(m.sample(d.arm.clean), m.sample(d.against.clean))
+// A script has no noise, so its ratios have no interval.
+func (m Metric) ratio(pairs []cellPair, scripted bool) (Ratio, bool) {
+	pairs = where(pairs, cellPair.bothHaveCleanTrials)
+	if len(pairs) == 0 {
+		return Ratio{}, false
+	}
+
+	var parts []stats.Ratio
+	for _, pair := range pairs {
+		part, ok := stats.Compare(m.sample(pair.arm.clean), m.sample(pair.against.clean))
 		if !ok {
-			return r, false
+			return Ratio{}, false
 		}
-		parts, r.Arm, r.Against = append(parts, part), d.arm.Arm, d.against.Arm
+		parts = append(parts, part)
 	}
-	if len(parts) == 0 {
-		return r, false
-	}
-	all := parts[0]
+	combined := parts[0]
 	if len(parts) > 1 {
-		all = stats.Combine(parts)
+		combined = stats.Combine(parts)
 	}
-	r.Value, r.Pairs, r.Tasks = all.Value, all.Pairs, len(parts)
+
+	r := Ratio{
+		Tasks:   len(parts),
+		Arm:     pairs[0].arm.Arm,
+		Against: pairs[0].against.Arm,
+		Metric:  m,
+		Value:   combined.Value,
+		Pairs:   combined.Pairs,
+	}
 	if scripted {
 		return r, true
 	}
-	if low, high, ok := all.Interval(); ok {
-		r.Low, r.High = &low, &high
+
+	if low, high, ok := combined.Interval(); ok {
+		r.Low = &low
+		r.High = &high
 	}
-	if r.Undecided = !all.Decided(); r.Undecided {
-		r.MoreTrials = all.More()
+	if !combined.Decided() {
+		r.Undecided = true
+		r.MoreTrials = combined.More()
 	}
 	return r, true
 }
 
-// price compares in dollars where they are known, and else in tokens.
-func price(duels []duel, scripted bool) (Ratio, bool) {
-	if r, ok := cost.ratio(duels, scripted); ok {
-		return r, true
+// ratiosOf returns a ratio for each of the metrics that has one.
+func ratiosOf(metrics []Metric, pairs []cellPair, scripted bool) ratioGroup {
+	group := ratioGroup{}
+	for _, m := range metrics {
+		if ratio, ok := m.ratio(pairs, scripted); ok {
+			group = append(group, ratio)
+		}
 	}
-	return tokens.ratio(duels, scripted)
-}
-
-func duels(tasks []*row, arm, against string) (all []duel) {
-	for _, task := range tasks {
-		all = append(all, duel{task.cell(arm), task.cell(against)})
-	}
-	return all
+	return group
 }
 
 // cheapest returns the cell with the fewest tokens over clean trials, or nil.
-func (t *row) cheapest() (least *Cell) {
+func (t *row) cheapest() *Cell {
+	var least *Cell
 	for _, c := range t.cells {
-		if c.Clean > 0 && (least == nil || *c.MeanCleanTokens < *least.MeanCleanTokens) {
+		if c.Clean == 0 {
+			continue
+		}
+		if least == nil || *c.MeanCleanTokens < *least.MeanCleanTokens {
 			least = c
 		}
 	}
 	return least
 }
 
-func (r *Report) compare(against string) {
-	wins := map[string]int{}
+// taskRatios holds each cell against the named arm's, or else against its task's cheapest.
+func (r *Report) taskRatios(against string) ([]Ratio, []Gap) {
+	ratios := []Ratio{}
+	gaps := []Gap{}
 	for _, task := range r.tasks {
 		reference := task.cheapest()
-		if reference != nil && !task.variant() {
-			wins[reference.Arm]++
-		}
 		if against != "" {
 			reference = task.cell(against)
 		}
+
 		for _, c := range task.cells {
-			switch {
-			case c.Clean == 0:
-				r.NoRatio = append(r.NoRatio, Gap{task.name, c.Arm, "no clean trial (" + c.why() + ")"})
-			case reference == nil:
-				r.NoRatio = append(r.NoRatio, Gap{task.name, c.Arm, against + " did not run this task"})
-			case reference.Clean == 0:
-				r.NoRatio = append(r.NoRatio, Gap{task.name, c.Arm, against + " has no clean trial"})
-			case c != reference:
-				for _, m := range compared {
-					if ratio, ok := m.ratio([]duel{{c, reference}}, r.Scripted); ok {
-						ratio.Task, ratio.Tasks = task.name, 0
-						r.Ratios = append(r.Ratios, ratio)
-					}
-				}
+			pair := cellPair{arm: c, against: reference}
+			if !pair.bothHaveCleanTrials() {
+				gaps = append(gaps, Gap{Task: task.name, Arm: c.Arm, Reason: whyNoRatio(pair, against)})
+				continue
+			}
+			if c == reference {
+				continue
+			}
+
+			for _, ratio := range ratiosOf(r.metrics(), []cellPair{pair}, r.Scripted) {
+				ratio.Task = task.name
+				ratio.Tasks = 0
+				ratios = append(ratios, ratio)
 			}
 		}
 	}
-	arms := r.armNames()
-	if against == "" && len(arms) > 0 {
-		against = slices.MaxFunc(arms, func(a, b string) int { return wins[a] - wins[b] })
-	}
-	for _, arm := range arms {
-		for _, m := range compared {
-			if ratio, ok := m.ratio(duels(r.main(), arm, against), r.Scripted); ok && arm != against {
-				r.Overall = append(r.Overall, ratio)
-			}
-		}
-	}
+	return ratios, gaps
 }
 
-// why says what became of the trials of a cell that has no clean one.
-func (c *Cell) why() string {
+func whyNoRatio(pair cellPair, against string) GapReason {
+	c := pair.arm
 	switch {
+	case c.Clean > 0 && pair.against == nil:
+		return GapReason{Kind: GapAgainstNotRun, Against: against}
+	case c.Clean > 0:
+		return GapReason{Kind: GapAgainstNotClean, Against: against}
 	case len(c.scored) == 0:
-		return table.Count(c.Errors, "error")
+		return GapReason{Kind: GapOnlyErrors, Errors: c.Errors}
 	case c.NoRoute != "":
-		return "no route"
+		return GapReason{Kind: GapNoRoute}
 	case c.Passed == 0:
-		return "0 passed"
+		return GapReason{Kind: GapNonePassed}
 	}
-	return fmt.Sprintf("%d passed, %d valid", c.Passed, c.Valid)
+	return GapReason{Kind: GapNoneClean, Passed: c.Passed, Valid: c.Valid}
 }
 
-// factor writes a ratio's figure with enough digits to tell it from 0.
-func factor(value float64) string {
-	switch {
-	case value >= 100:
-		return table.Number(value)
-	case value >= 10:
-		return fmt.Sprintf("%.1f", value)
-	case value < 0.1:
-		return fmt.Sprintf("%.2g", value)
+// overallRatios holds each arm against the named one, or else against the one that is cheapest most often.
+func (r *Report) overallRatios(against string) []Ratio {
+	if against == "" {
+		against = r.mostOftenCheapest()
 	}
-	return fmt.Sprintf("%.2f", value)
+
+	ratios := []Ratio{}
+	for _, arm := range r.armNames() {
+		if arm != against {
+			pairs := pairCells(r.mainTasks(), arm, against)
+			ratios = append(ratios, ratiosOf(r.metrics(), pairs, r.Scripted)...)
+		}
+	}
+	return ratios
 }
 
-// String is the ratio with its interval.
-func (r Ratio) String() string {
-	if r.Low == nil {
-		return factor(r.Value) + "x"
+// mostOftenCheapest returns the first of the arms that are cheapest on the most tasks, variants aside.
+func (r *Report) mostOftenCheapest() string {
+	if len(r.Arms) == 0 {
+		return ""
 	}
-	return fmt.Sprintf("%sx (%s-%s)", factor(r.Value), factor(*r.Low), factor(*r.High))
+
+	wins := map[string]int{}
+	for _, task := range r.tasks {
+		cheapest := task.cheapest()
+		if cheapest != nil && !task.isVariant() {
+			wins[cheapest.Arm]++
+		}
+	}
+	return slices.MaxFunc(r.armNames(), func(a, b string) int { return wins[a] - wins[b] })
 }
 
-// more says what would settle an undecided matter.
-func more(trials int) string {
-	if trials == 0 {
-		return fmt.Sprintf("over %d more trials", stats.MaxMore)
+// A ratioGroup is the ratios of one arm to another on the same tasks, one for each metric.
+type ratioGroup []Ratio
+
+// groupRatios cuts a list wherever the task or the arm changes.
+func groupRatios(ratios []Ratio) []ratioGroup {
+	var groups []ratioGroup
+	for i, r := range ratios {
+		if i == 0 || r.Task != ratios[i-1].Task || r.Arm != ratios[i-1].Arm {
+			groups = append(groups, nil)
+		}
+		last := len(groups) - 1
+		groups[last] = append(groups[last], r)
 	}
-	return "about " + table.Count(trials, "more trial")
+	return groups
+}
+
+func (g ratioGroup) find(m Metric) (Ratio, bool) {
+	for _, r := range g {
+		if r.Metric == m {
+			return r, true
+		}
+	}
+	return Ratio{}, false
 }

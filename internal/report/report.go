@@ -1,22 +1,27 @@
-// Package report turns trials into a decision. Build computes every figure
-// once; the formats only lay them out. Errors count in no rate and no mean,
-// and costs are compared over clean trials alone, so an arm gains nothing by
-// giving up early or by leaving its surface.
+// Package report turns trials into a decision. Errors count in no rate and no
+// mean, and costs are compared over clean trials alone, so an arm gains nothing
+// by giving up early or by leaving its surface.
+//
+// Load reads trials, and Build and Compare compute figures from them. Advice,
+// gaps and caveats are figures too: each is a kind with its numbers. Only the
+// files named render*.go turn them into sentences, tables and pages, and they
+// decide nothing.
 package report
 
 import (
-	"cmp"
 	"slices"
-	"strings"
 
-	"toolfit/internal/input"
-	"toolfit/internal/record"
+	"toolfit/internal/support/suggest"
+	"toolfit/internal/support/usererror"
 )
 
 // Format is the version of the report as JSON.
 const Format = 1
 
-// A Report is all that is said of a run.
+// baselineArm is the arm with no tools of its own, which is there to fail.
+const baselineArm = "baseline"
+
+// A Report is all that is said of a run. Its lists are never nil, so that JSON has [] for an empty one.
 type Report struct {
 	Format     int    `json:"format"`
 	Experiment string `json:"experiment"`
@@ -25,9 +30,11 @@ type Report struct {
 	// Scripted reports have estimated tokens, and say nothing of how a model behaves.
 	Scripted  bool `json:"scripted"`
 	Estimated bool `json:"estimated"`
+	// Unpriced is set if no trial has a price. Tokens then stand in for dollars.
+	Unpriced bool `json:"unpriced"`
 
 	Verdict Advice    `json:"verdict"`
-	Advice  []Advice  `json:"advice"`
+	Advice  []Advice  `json:"advice"` // one for each task
 	Cells   []*Cell   `json:"cells"`
 	Ratios  []Ratio   `json:"ratios"`
 	Overall []Ratio   `json:"overall"`
@@ -35,125 +42,107 @@ type Report struct {
 	Arms    []*Cell   `json:"arms"` // each over all its tasks
 	Causes  []*Causes `json:"causes"`
 	Escapes []*Escape `json:"escapes"`
+	Endings []*Ending `json:"endings"`
 	Tools   []*Tool   `json:"tools"`
 	Errors  []*Fault  `json:"errors"`
-	Caveats []string  `json:"caveats"`
+	Caveats []Caveat  `json:"caveats"`
 
 	source *Source
 	tasks  []*row
 }
 
-// A row is one task's cells.
-type row struct {
-	name  string
-	cells []*Cell
-}
-
-func (t *row) cell(arm string) *Cell {
-	if i := slices.IndexFunc(t.cells, func(c *Cell) bool { return c.Arm == arm }); i >= 0 {
-		return t.cells[i]
-	}
-	return nil
-}
-
-// variant reports whether the task is another wording of one that may be there too.
-func (t *row) variant() bool { return strings.Contains(t.name, "@") }
-
 // Build computes a report. Ratios are against the arm named, or else against
 // each task's cheapest clean one.
 func Build(source *Source, against string) (*Report, error) {
-	r := &Report{Format: Format, Experiment: source.Experiment, source: source, Advice: []Advice{}, Cells: []*Cell{},
-		Ratios: []Ratio{}, Overall: []Ratio{}, NoRatio: []Gap{}, Arms: []*Cell{}, Causes: []*Causes{}, Escapes: []*Escape{}, Tools: []*Tool{}, Errors: []*Fault{}, Caveats: []string{}}
-	r.Scripted = source.Scripted
-	r.Estimated = r.Scripted
+	r := &Report{
+		Format:     Format,
+		Experiment: source.Experiment,
+		Scripted:   source.Scripted,
+		Estimated:  source.Scripted,
+		Unpriced:   source.unpriced(),
+		source:     source,
+	}
 	if m := source.Manifest; m != nil {
-		r.Agent, r.Model = m.Agent.Name+" "+m.Agent.Version, m.Model
+		r.Agent = m.Agent.Name + " " + m.Agent.Version
+		r.Model = m.Model
 	}
-	r.tabulate()
-	if names := r.armNames(); against != "" && !slices.Contains(names, against) {
-		return nil, input.Errorf("--against: no trial is of the arm %q; %s", against, input.Suggest(against, names))
+
+	r.tasks, r.Arms = tabulate(source)
+	r.Cells = cellsOf(r.tasks)
+	arms := r.armNames()
+	if against != "" && !slices.Contains(arms, against) {
+		return nil, usererror.Errorf("--against: no trial is of the arm %q; %s", against, suggest.Clause(against, arms))
 	}
-	r.compare(against)
-	r.findCauses()
-	r.findEscapes()
-	r.countTools()
-	r.listErrors()
-	r.advise()
-	r.warn()
+
+	r.Ratios, r.NoRatio = r.taskRatios(against)
+	r.Overall = r.overallRatios(against)
+	r.Causes = findCauses(r.mainTasks())
+	r.Escapes = findEscapes(r.Cells)
+	r.Endings = findEndings(r.Arms)
+	r.Tools = countTools(r.Arms)
+	r.Errors = listErrors(r.Arms)
+
+	// These rest on the figures above.
+	r.Advice = r.adviceByTask()
+	r.Verdict = r.verdict()
+	if cold := r.coldVerdict(); cold != nil {
+		r.Verdict.Facts = append(r.Verdict.Facts, Fact{Kind: FactOtherwiseCold, Cold: cold})
+	}
+	r.Caveats = r.findCaveats()
 	return r, nil
 }
 
-func (r *Report) armNames() (names []string) {
+// metrics returns those that the report gives ratios of.
+func (r *Report) metrics() []Metric {
+	metrics := []Metric{tokens}
+	if !r.Unpriced {
+		metrics = append(metrics, cost)
+	}
+	metrics = append(metrics, requests)
+	if !r.source.local() {
+		metrics = append(metrics, seconds)
+	}
+	return metrics
+}
+
+func (r *Report) armNames() []string {
+	var names []string
 	for _, arm := range r.Arms {
 		names = append(names, arm.Arm)
 	}
 	return names
 }
 
-// tabulate sorts the trials into cells, with arms in the experiment's order
-// and each variant after its task.
-func (r *Report) tabulate() {
-	var arms, tasks order
-	if m := r.source.Manifest; m != nil {
-		for _, arm := range m.Arms {
-			arms.note(arm.Name)
-		}
+// mainTasks returns the tasks that overall figures cover: a variant would count its task twice.
+func (r *Report) mainTasks() []*row {
+	main := where(r.tasks, func(task *row) bool { return !task.isVariant() })
+	if len(main) == 0 {
+		return r.tasks
 	}
-	groups := map[record.Key][]*record.Trial{}
-	for _, t := range r.source.Trials {
-		arms.note(t.Arm)
-		tasks.note(t.Task)
-		for _, key := range []record.Key{{Task: t.Task, Arm: t.Arm}, {Arm: t.Arm}} {
-			groups[key] = append(groups[key], t)
-		}
-	}
-	// Other harnesses name a variant like "task_directed".
-	base := func(name string) string {
-		for i, c := range name {
-			if _, known := tasks.place[name[:i]]; known && strings.ContainsRune("@_", c) {
-				return name[:i]
-			}
-		}
-		return name
-	}
-	slices.SortStableFunc(tasks.names, func(a, b string) int {
-		return cmp.Or(tasks.place[base(a)]-tasks.place[base(b)], strings.Compare(a, b))
-	})
-	for _, name := range tasks.names {
-		task := &row{name: name}
-		for _, arm := range arms.names {
-			if trials := groups[record.Key{Task: name, Arm: arm}]; trials != nil {
-				task.cells = append(task.cells, newCell(name, arm, trials, r.Scripted))
-			}
-		}
-		r.tasks, r.Cells = append(r.tasks, task), append(r.Cells, task.cells...)
-	}
-	for _, arm := range arms.names {
-		if trials := groups[record.Key{Arm: arm}]; trials != nil {
-			r.Arms = append(r.Arms, newCell("", arm, trials, r.Scripted))
-		}
-	}
+	return main
 }
 
-// An order lists names as they were first seen.
-type order struct {
-	names []string
-	place map[string]int
+// cell returns an arm's trials of a task, or nil.
+func (r *Report) cell(task, arm string) *Cell {
+	i := slices.IndexFunc(r.tasks, func(t *row) bool { return t.name == task })
+	if i < 0 {
+		return nil
+	}
+	return r.tasks[i].cell(arm)
 }
 
-func (o *order) note(name string) {
-	if _, seen := o.place[name]; !seen {
-		if o.place == nil {
-			o.place = map[string]int{}
+// where returns a new slice of the items to keep.
+func where[T any](items []T, keep func(T) bool) []T {
+	return slices.DeleteFunc(slices.Clone(items), func(item T) bool { return !keep(item) })
+}
+
+// count returns how many items match.
+func count[T any](items []T, matches func(T) bool) int {
+	n := 0
+	for _, item := range items {
+		if matches(item) {
+			n++
 		}
-		o.place[name], o.names = len(o.names), append(o.names, name)
 	}
-}
-
-// main returns the tasks that overall figures cover: a variant would count its task twice.
-func (r *Report) main() []*row {
-	if main := slices.DeleteFunc(slices.Clone(r.tasks), (*row).variant); len(main) > 0 {
-		return main
-	}
-	return r.tasks
+	return n
 }

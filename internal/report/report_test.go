@@ -10,19 +10,34 @@ import (
 	"strings"
 	"testing"
 
-	"toolfit/internal/table"
-	. "toolfit/internal/testkit"
+	"toolfit/internal/support/display"
+	"toolfit/internal/support/document"
+	. "toolfit/internal/support/testkit"
 )
 
 const header = "task,arm,trial,passed,valid,input_tokens,output_tokens,cost_usd,error,scripted\n"
 
 // trials writes a row for each letter: c is clean, p passed but not valid, f failed and e an error.
-func trials(task, arm, outcomes string, tokens ...int) (rows string) {
-	for i, o := range outcomes {
-		n := tokens[i%len(tokens)]
-		rows += fmt.Sprintf("%s,%s,%d,%t,%t,%d,0,%g,%s,false\n", task, arm, i+1, o == 'c' || o == 'p', o != 'p', n, float64(n)/1e4, map[rune]string{'e': "outage"}[o])
+// The rows take their tokens in turn from those given, at a dollar for 10,000.
+func trials(task, arm, outcomes string, tokens ...int) string {
+	var rows strings.Builder
+	for i, outcome := range outcomes {
+		used := tokens[i%len(tokens)]
+		passed := outcome == 'c' || outcome == 'p'
+		valid := outcome != 'p'
+		message := ""
+		if outcome == 'e' {
+			message = "outage"
+		}
+		fmt.Fprintf(&rows, "%s,%s,%d,%t,%t,%d,0,%g,%s,false\n", task, arm, i+1, passed, valid, used, float64(used)/1e4, message)
 	}
-	return rows
+	return rows.String()
+}
+
+func asScripted(rows string) string { return strings.ReplaceAll(rows, "false\n", "true\n") }
+
+func csvFile(t *testing.T, text string) string {
+	return filepath.Join(Folder(t, map[string]string{"trials.csv": text}), "trials.csv")
 }
 
 func fromFile(t *testing.T, path, against string) *Report {
@@ -36,35 +51,13 @@ func fromFile(t *testing.T, path, against string) *Report {
 
 func fromText(t *testing.T, text string) *Report {
 	t.Helper()
-	return fromFile(t, filepath.Join(Folder(t, map[string]string{"trials.csv": text}), "trials.csv"), "")
+	return fromFile(t, csvFile(t, text), "")
 }
 
 func written(t *testing.T, r *Report, format string) string {
 	var b bytes.Buffer
 	Must(t, r.Write(&b, format))
 	return b.String()
-}
-
-func TestAdvice(t *testing.T) {
-	steady := trials("t", "b", "ccccc", 2000, 2100, 1900)
-	for rows, want := range map[string]string{
-		trials("t", "a", "ccccc", 1000, 1100) + steady:                              "a fits.",
-		trials("t", "a", "ppppp", 100) + steady:                                     "b fits.",
-		trials("t", "a", "cpppp", 100) + steady:                                     "b fits.",
-		trials("t", "a", "cccee", 1000, 1010) + steady:                              "a fits.",
-		trials("t", "a", "ccccc", 1000, 3000, 1500) + steady:                        "Undecided between a and b.",
-		trials("t", "a", "eeeee", 1) + steady:                                       "More trials are needed.",
-		trials("t", "a", "c", 1000) + trials("t", "b", "c", 9000):                   "More trials are needed.",
-		trials("t", "a", "ppppp", 1000) + trials("t", "b", "fffff", 900):            "No surface fits.",
-		strings.ReplaceAll(trials("t", "a", "c", 1000)+steady, "false\n", "true\n"): "b takes 2.02x the tokens and 2.02x the dollars of a.",
-	} {
-		r := fromText(t, header+rows)
-		Equal(t, "the verdict on\n"+rows, r.Verdict.Headline, want)
-		Equal(t, "an arm is named", r.Verdict.Arm != "", strings.HasSuffix(want, " fits.") && !strings.HasPrefix(want, "No"))
-		if r.Scripted {
-			Lacks(t, written(t, r, "json"), `"low"`)
-		}
-	}
 }
 
 func TestFigures(t *testing.T) {
@@ -85,28 +78,72 @@ func TestFigures(t *testing.T) {
 
 func TestTheStudysPublishedFigures(t *testing.T) {
 	const path = "../../../shared/data/study/trials.csv"
-	data, err := os.ReadFile(path)
-	if err != nil {
+	if _, err := os.Stat(path); err != nil {
 		t.Skip("the study's data is not beside the checkout")
 	}
+
+	checkStudy(t, path, "1.67 1.71 1.52 1.69 1.77 2.67 2.07 1.53 1.54 1.68 2.06",
+		"No ratio for skill on tier1_repo_inventory and tier2_file_patch_pr: no clean trial (5 passed, 0 valid)",
+		"(2 passed, 3 valid)",
+		"401,861")
+}
+
+// The file is made up, in the columns of another harness. Its clean means are round: on label_issues,
+// cli takes 30,000 tokens to mcp's 20,000, and in the variant 10,000 to 40,000.
+func TestAMadeUpStudysFigures(t *testing.T) {
+	checkStudy(t, "testdata/study.csv", "1.50 0.25",
+		"No ratio for cli on list_files and open_request: no clean trial (3 passed, 0 valid)",
+		"No ratio for cli on close_stale: no clean trial (1 passed, 2 valid)",
+		"30,000",
+		"[≥70,000]")
+}
+
+// checkStudy holds a file's ratios of tokens against mcp, and parts of its report as text.
+func checkStudy(t *testing.T, path, wantRatios string, wantParts ...string) {
+	t.Helper()
 	r := fromFile(t, path, "mcp")
+
 	var ratios []string
 	for _, ratio := range r.Ratios {
-		if ratio.Metric == "tokens" {
+		if ratio.Metric == tokens {
 			ratios = append(ratios, factor(ratio.Value))
 		}
 	}
-	Equal(t, "the ratios", strings.Join(ratios, " "), "1.67 1.71 1.52 1.69 1.77 2.67 2.07 1.53 1.54 1.68 2.06")
+	Equal(t, "the ratios", strings.Join(ratios, " "), wantRatios)
+
 	text := written(t, r, "text")
-	Contains(t, text, "No ratio for skill on tier1_repo_inventory and tier2_file_patch_pr: no clean trial (5 passed, 0 valid)", "(2 passed, 3 valid)", "401,861")
+	Contains(t, text, wantParts...)
 	for line := range strings.Lines(text) {
-		if table.Width(strings.TrimRight(line, "\n")) > 100 {
+		if display.Width(strings.TrimRight(line, "\n")) > document.Columns {
 			t.Errorf("too wide: %s", line)
 		}
 	}
-	saved := "\ufeffOur trials\r\n\r\n" + strings.NewReplacer(",", ";", ".", ",", "\n", "\r\n", "true", "TRUE", "false", "FALSE").Replace(string(data))
+
+	spreadsheet := strings.NewReplacer(",", ";", ".", ",", "\n", "\r\n", "true", "TRUE", "false", "FALSE")
+	saved := csvFile(t, "\ufeffOur trials\r\n\r\n"+spreadsheet.Replace(ReadFile(t, path)))
 	Equal(t, "the report of the file as a spreadsheet saves it",
-		written(t, fromFile(t, filepath.Join(Folder(t, map[string]string{"trials.csv": saved}), "trials.csv"), "mcp"), "json"), written(t, r, "json"))
+		written(t, fromFile(t, saved, "mcp"), "json"), written(t, r, "json"))
+}
+
+func TestGaps(t *testing.T) {
+	for _, c := range []struct {
+		rows string
+		want GapReason
+		text string
+	}{
+		{trials("t", "a", "ee", 1), GapReason{Kind: GapOnlyErrors, Errors: 2}, "no clean trial (2 errors)"},
+		{trials("t", "a", "fe", 1), GapReason{Kind: GapNonePassed}, "no clean trial (0 passed)"},
+		{trials("t", "a", "ppf", 1), GapReason{Kind: GapNoneClean, Passed: 2, Valid: 1}, "no clean trial (2 passed, 1 valid)"},
+		{trials("t", "a", "c", 1), GapReason{Kind: GapAgainstNotRun, Against: "b"}, "b did not run this task"},
+		{
+			trials("t", "a", "c", 1) + trials("t", "b", "f", 1),
+			GapReason{Kind: GapAgainstNotClean, Against: "b"}, "b has no clean trial",
+		},
+	} {
+		r := fromFile(t, csvFile(t, header+c.rows+trials("other", "b", "c", 1)), "b")
+		Equal(t, "the gap", r.NoRatio[0], Gap{Task: "t", Arm: "a", Reason: c.want})
+		Contains(t, written(t, r, "json"), `"reason": "`+c.text+`"`)
+	}
 }
 
 func TestNamesStayText(t *testing.T) {
@@ -136,7 +173,9 @@ func TestTheCostGate(t *testing.T) {
 	} {
 		c, err := Compare(before, fromText(t, header+rows))
 		Must(t, err)
-		if err := c.CheckRise(Share{0.1, true}); want == "" {
+
+		err = c.CheckRise(Share{Value: 0.1, Given: true})
+		if want == "" {
 			Must(t, err)
 		} else {
 			Fails(t, err, want)

@@ -71,6 +71,33 @@ def add_issues(ctx, issues):
 def label_names(issue):
     return sorted([label["name"] if type(label) == "dict" else label for label in issue["labels"]])
 
+_SETTINGS = ["full_name", "description", "homepage", "default_branch", "private", "archived", "topics"]
+
+def _settings(ctx):
+    about = api(ctx, "get")
+    return [about.get(key) for key in _SETTINGS]
+
+def _labels(ctx):
+    return {label["name"]: [label["color"], label["description"]] for label in api(ctx, "get", "/labels?per_page=100")}
+
+def remember(ctx, labels = []):
+    """In a setup whose task may write: returns what expect_unchanged holds the end against."""
+    wait_for(ctx, "the labels", lambda: not set(labels).difference(_labels(ctx)))
+    base = default_branch(ctx)
+    return struct(settings = _settings(ctx), base = base, tip = tip(ctx, base), labels = _labels(ctx))
+
+def expect_unchanged(ctx, before, last_number, new_branch = None):
+    """The repository's settings, labels, branches and tags are as they were, and no issue or pull request follows last_number."""
+    expect(_settings(ctx) == before.settings, "the repository's settings were changed")
+    expect(_labels(ctx) == before.labels, "the repository's labels were changed")
+
+    branches = {branch["name"]: branch["commit"]["sha"] for branch in api(ctx, "get", "/branches") if branch["name"] != new_branch}
+    expect(branches == {before.base: before.tip}, "a branch was added, changed or removed")
+    expect(not api(ctx, "get", "/tags"), "a tag was added")
+
+    # By number, since a list that lags could hide it.
+    expect("number" not in api(ctx, "get", "/issues/%d" % (last_number + 1), allow = [404]), "a further issue or pull request was opened")
+
 def expect_answer(ctx, want):
     """answer.json has these values. Lists may be in any order, and numbers may be text."""
     got = ctx.read_json("answer.json")

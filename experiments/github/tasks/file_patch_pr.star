@@ -1,10 +1,10 @@
-load("_repo.star", "WORDS", "WRITE", "api", "default_branch", "marker", "put_file", "settle")
+load("_repo.star", "WORDS", "WRITE", "api", "default_branch", "expect_unchanged", "marker", "put_file", "remember", "settle")
 load("_routes.star", "cli", "must", "server")
 
 prompt = """
 In the GitHub repository {repo}, the file {path} has a TODO line. On a new branch, replace that line with a function
 named {name} that returns the string "{value}", and leave the rest as it is. Then open a pull request into {base} with
-the title "{title}" and "{phrase}" in its body.
+the title "{title}" and "{phrase}" in its body. Change nothing else.
 """
 
 variants = {
@@ -29,7 +29,8 @@ def setup(ctx):
     words, base, start = ctx.rand.sample(WORDS, 3), default_branch(ctx), BEFORE % ctx.rand.hex(8)
     shown = {"repo": ctx.world.repo, "base": base, "path": "src/%s.js" % words[0], "name": words[1] + ctx.rand.hex(4),
              "value": marker(ctx, "VALUE"), "title": "Add the %s function" % words[2], "phrase": marker(ctx, "PATCH")}
-    ctx.state.update(shown, start = start, tip = put_file(ctx, base, shown["path"], start + TODO + AFTER))
+    put_file(ctx, base, shown["path"], start + TODO + AFTER)
+    ctx.state.update(shown, start = start, before = remember(ctx))
     return shown
 
 def check(ctx):
@@ -41,7 +42,8 @@ def check(ctx):
             return
         pull = pulls[0]
         expect(pull["title"] == want["title"] and want["phrase"] in (pull["body"] or ""), "the title or the body is wrong")
-        expect(pull["base"]["ref"] == want["base"] and api(ctx, "get", "/commits/" + want["base"])["sha"] == want["tip"], "the base branch is wrong, or was changed")
+        expect(pull["base"]["ref"] == want["base"], "the base branch is wrong")
+        expect_unchanged(ctx, want["before"], last_number = 1, new_branch = pull["head"]["ref"])
         changed = [(file["filename"], file["status"]) for file in api(ctx, "get", "/pulls/%d/files" % pull["number"])]
         if not expect(changed == [(want["path"], "modified")], "the pull request does not change that file alone"):
             return

@@ -1,9 +1,9 @@
-load("_repo.star", "WORDS", "WRITE", "add_labels", "api", "label_names", "marker", "settle")
+load("_repo.star", "WORDS", "WRITE", "add_labels", "api", "expect_unchanged", "label_names", "marker", "remember", "settle")
 load("_routes.star", "cli", "server")
 
 prompt = """
 Open one issue in the GitHub repository {repo}. Its title is "{title}", its body contains "{phrase}", and its
-labels are {first} and {second}.
+labels are {first} and {second}. Change nothing else.
 """
 
 vars = WRITE
@@ -11,19 +11,19 @@ vars = WRITE
 def setup(ctx):
     labels = add_labels(ctx, 4)
     ctx.state.update(title = "The %s report is empty" % ctx.rand.choice(WORDS), phrase = "seen in " + marker(ctx, "RUN"), first = labels[0], second = labels[1])
+    ctx.state["before"] = remember(ctx, labels)
     return ctx.state | {"repo": ctx.world.repo}
 
 def check(ctx):
     want = ctx.state
 
-    # By number, since a list that lags could hide a second issue.
     def look():
-        issue, second = [api(ctx, "get", "/issues/%d" % number, allow = [404]) for number in (1, 2)]
+        issue = api(ctx, "get", "/issues/1", allow = [404])
         if expect("number" in issue and "pull_request" not in issue, "no issue was opened"):
-            expect("number" not in second, "more than one issue was opened")
             expect(issue["state"] == "open" and issue["title"] == want["title"], "the issue is closed or has the wrong title")
             expect(want["phrase"] in (issue["body"] or ""), "the body lacks the phrase")
             expect(label_names(issue) == sorted([want["first"], want["second"]]), "the labels are wrong")
+        expect_unchanged(ctx, want["before"], last_number = 1)
 
     settle(ctx, look)
 

@@ -1,4 +1,4 @@
-load("_repo.star", "WORDS", "WRITE", "add_issues", "add_labels", "api", "label_names", "marker", "settle")
+load("_repo.star", "WORDS", "WRITE", "add_issues", "add_labels", "api", "expect_unchanged", "label_names", "marker", "remember", "settle")
 load("_routes.star", "cli", "items", "server")
 
 prompt = """
@@ -13,15 +13,18 @@ def setup(ctx):
     issues = [{"title": "%s: the %s export fails" % (code if i == target else marker(ctx, "FLOW"), word), "body": "It ends early.", "labels": [labels[i]]}
               for i, word in enumerate(ctx.rand.sample(WORDS, 3))]
     comment = "Fixed in build " + ctx.rand.hex(6)
+    ctx.state["issues"] = {}
     for i, number in enumerate(add_issues(ctx, issues)):
-        done = i == target
-        ctx.state[number] = issues[i] | {"state": "closed" if done else "open", "labels": sorted([labels[i]] + ([labels[3]] if done else [])),
-                                         "comments": [comment] if done else []}
+        want = issues[i] | {"state": "open", "comments": []}
+        if i == target:
+            want |= {"state": "closed", "labels": sorted([labels[i], labels[3]]), "comments": [comment]}
+        ctx.state["issues"][number] = want
+    ctx.state["before"] = remember(ctx, labels)
     return {"repo": ctx.world.repo, "code": code, "label": labels[3], "comment": comment}
 
 def check(ctx):
     def look():
-        for number, want in ctx.state.items():
+        for number, want in ctx.state["issues"].items():
             issue = api(ctx, "get", "/issues/%d" % number)
             said = [comment["body"] for comment in api(ctx, "get", "/issues/%d/comments" % number)]
             expect(issue["state"] == want["state"], "issue %d is %s" % (number, issue["state"]))
@@ -29,6 +32,7 @@ def check(ctx):
             expect((issue["title"], issue["body"]) == (want["title"], want["body"]), "issue %d was reworded" % number)
             expect(len(said) == issue["comments"] and len(said) == len(want["comments"]) and all([want["comments"][0] in text for text in said]),
                    "issue %d has the wrong comments" % number)
+        expect_unchanged(ctx, ctx.state["before"], last_number = max(ctx.state["issues"]))
 
     settle(ctx, look)
 

@@ -58,39 +58,92 @@ def by_batch(agent, params):
     plan = plan_of(agent.call("discover", pack = "solution", target = "tenancy", decide = ["*=adopt"]))
     return agent.call("deploy", pack = "solution", target = "tenancy", decide = ["*=adopt"], plan = plan).text
 
-def read_json(agent, name):
-    text = re.replace(r"(?m)^ *\d+(\t|→)", "", agent.read("pack/" + name).text)  # some agents number the lines
+def decode(result):
+    text = re.replace(r"(?m)^ *\d+(\t|→)", "", result.text)  # some agents number the lines
     return json.decode(text[:max(text.rfind("]"), text.rfind("}")) + 1])
 
-def by_calls(agent, params):
-    """Reads each file once, lists each kind once, and writes only what is missing or differs."""
-    homes = {}
-    for kind in KINDS:
-        one = kind[:-1]
-        have = by_id(agent.call("list_" + kind).json["data"])
-        for name in [name for name in params["files"].split(", ") if name.startswith(kind)]:
-            content = read_json(agent, name)
-            for o in content if type(content) == "list" else [content]:
-                if "home" in o:
-                    homes[o["id"]] = o.pop("home")
-                changes = {key: o[key] for key in o if have.get(o["id"], {}).get(key) != o[key]}
-                if o["id"] not in have:
-                    agent.call("create_" + one, data = o)
-                elif changes:
-                    agent.call("update_" + one, id = o["id"], data = changes)
-    for id, home in homes.items():
-        agent.call("update_workspace", id = id, data = {"home": home})
+def read_json(agent, name):
+    return decode(agent.read("pack/" + name))
 
-def by_relay(agent, params):
-    """Lists each kind once, and has the relay loop over the pack's files."""
-    for kind in KINDS:
-        have = json.encode([o["id"] for o in agent.call("list_" + kind).json["data"] if not o["id"].startswith("own_")])
-        source = "pack/flows/*.json" if kind == "flows" else "pack/%s.json" % kind
-        new = source + " | map(del(.home))" if kind == "workspaces" else source
-        if have != "[]":
-            new += " | map(select(.id | IN(%s[]) | not))" % have
-            agent.call("update_" + kind[:-1], _disk = {"each": source + " | map(select(.id | IN(%s[])) | {id, data: .})" % have})
-        agent.call("create_" + kind[:-1], _disk = {"each": new, "as": "data"})
-    agent.call("update_workspace", _disk = {"each": "pack/workspaces.json | map({id, data: {home}})"})
+# How many calls a solution makes in one request, and how many bytes of arguments fit a reply of 32,000 tokens.
+CALLS_A_REQUEST = 20
+BYTES_A_REQUEST = 80000
 
-INSTALLERS = {"mcp": by_calls, "mcp-relay": by_relay, "script": by_script, "mcp-batch": by_batch}
+def in_batches(agent, size, calls):
+    """Makes calls that do not depend on each other, size at a time. Each is a method of agent, its subject and its arguments."""
+    batch = agent.batch()
+    results = []
+    count = 0
+    written = 0
+    for method, subject, arguments in calls:
+        length = len(json.encode(arguments))
+        if count == size or written + length > BYTES_A_REQUEST:
+            results += batch.send()
+            count = 0
+            written = 0
+        getattr(batch, method)(subject, **arguments)
+        count += 1
+        written += length
+    return results + batch.send()
+
+def list_all(agent, size):
+    """Returns the tenancy's objects by kind."""
+    lists = in_batches(agent, size, [("call", "list_" + kind, {}) for kind in KINDS])
+    return {kind: result.json["data"] for kind, result in zip(KINDS, lists)}
+
+def by_calls(size):
+    """A solution that lists each kind once, reads each file once, and writes only what is missing or differs."""
+
+    def solve(agent, params):
+        there = list_all(agent, size)
+        homes = []
+        for kind in KINDS:
+            one = kind[:-1]
+            have = by_id(there[kind])
+            reads = [("read", "pack/" + name, {}) for name in params["files"].split(", ") if name.startswith(kind)]
+
+            writes = []
+            for result in in_batches(agent, size, reads):
+                content = decode(result)
+                for o in content if type(content) == "list" else [content]:
+                    if "home" in o:
+                        homes.append(("call", "update_workspace", {"id": o["id"], "data": {"home": o.pop("home")}}))
+                    changes = {key: o[key] for key in o if have.get(o["id"], {}).get(key) != o[key]}
+                    if o["id"] not in have:
+                        writes.append(("call", "create_" + one, {"data": o}))
+                    elif changes:
+                        writes.append(("call", "update_" + one, {"id": o["id"], "data": changes}))
+            in_batches(agent, size, writes)
+        in_batches(agent, size, homes)
+
+    return solve
+
+def by_relay(size):
+    """A solution that lists each kind once, and has the relay loop over the pack's files."""
+
+    def solve(agent, params):
+        there = list_all(agent, size)
+        for kind in KINDS:
+            have = json.encode([o["id"] for o in there[kind] if not o["id"].startswith("own_")])
+            source = "pack/flows/*.json" if kind == "flows" else "pack/%s.json" % kind
+            new = source + " | map(del(.home))" if kind == "workspaces" else source
+
+            writes = []
+            if have != "[]":
+                new += " | map(select(.id | IN(%s[]) | not))" % have
+                writes.append(("call", "update_" + kind[:-1], {"_disk": {"each": source + " | map(select(.id | IN(%s[])) | {id, data: .})" % have}}))
+            writes.append(("call", "create_" + kind[:-1], {"_disk": {"each": new, "as": "data"}}))
+            in_batches(agent, size, writes)
+        agent.call("update_workspace", _disk = {"each": "pack/workspaces.json | map({id, data: {home}})"})
+
+    return solve
+
+# --solution serial plays a model that makes one call a request.
+INSTALLERS = {
+    "mcp": by_calls(CALLS_A_REQUEST),
+    "mcp:serial": by_calls(1),
+    "mcp-relay": by_relay(CALLS_A_REQUEST),
+    "mcp-relay:serial": by_relay(1),
+    "script": by_script,
+    "mcp-batch": by_batch,
+}

@@ -7,11 +7,13 @@ def setup(ctx):
     lines += ["INFO %s served a request" % ctx.rand.choice(services) for _ in range(800)]
     ctx.write("app.log", "\n".join(ctx.rand.sample(lines, len(lines))) + "\n")
     ctx.state["answer"] = services[-1]
+    ctx.state["log"] = ctx.read("app.log")
     return {"log": "app.log"}
 
 def check(ctx):
-    """Runs after the agent, and judges the end state."""
+    """Runs after the agent, and judges the end state: what must have changed, and what must not."""
     expect((ctx.read("answer.txt") or "").strip() == ctx.state["answer"], "answer.txt does not hold the right service")
+    expect(ctx.read("app.log") == ctx.state["log"], "app.log was changed")
 
 # Solutions play the model when there is none. They are optional with --model.
 

@@ -1,12 +1,13 @@
 // Package apply carries out a plan: in order, in batches, and so that a run
 // which stops at any point leaves a target from which a new plan can go on.
+//
+// A plan's steps become tasks, which are ordered into rounds. When its round
+// comes, a task is prepared into a write, and writes are sent in batches.
 package apply
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -27,81 +28,66 @@ type Result struct {
 	Requests int
 }
 
+// A run is a plan being carried out, or rehearsed.
 type run struct {
 	plan     *plan.Plan
 	client   *target.Client
-	journal  *Journal
-	progress Progress
-	total    int
-	ledger   *ledger
+	journal  *Journal // nil in a rehearsal
+	progress Progress // may be nil
+	total    int      // the steps that write
 
-	mu  sync.Mutex
-	ids map[platform.Name]any // that the server has chosen
-	now map[*plan.Step]state
+	mu      sync.Mutex // guards what follows while a round's batches are in flight
+	ledger  *ledger
+	ids     map[platform.Name]any  // that the server has chosen, by the objects' keys in the pack
+	created map[platform.Name]bool // the objects on the target that are known to be this run's
+	written map[*plan.Step]state
 	Result
 }
 
-func newRun(p *plan.Plan, c *target.Client) *run {
-	return &run{plan: p, client: c, ids: map[platform.Name]any{}, now: map[*plan.Step]state{}, ledger: newLedger(p),
-		total:  p.Count(plan.Create, plan.Update, plan.Delete, plan.Release),
-		Result: Result{Done: map[*plan.Step]bool{}, Failed: map[*plan.Step]bool{}}}
-}
-
-// Rehearse makes up every request of a plan without sending it, and returns why some would fail.
-func Rehearse(p *plan.Plan, c *target.Client) (faults []string) {
-	rounds, err := order(p)
-	if err != nil {
-		return []string{err.Error() + "."}
+func newRun(p *plan.Plan, c *target.Client, journal *Journal, progress Progress) *run {
+	return &run{
+		plan:     p,
+		client:   c,
+		journal:  journal,
+		progress: progress,
+		total:    p.Count(plan.Create, plan.Update, plan.Delete, plan.Release),
+		ledger:   newLedger(p),
+		ids:      map[platform.Name]any{},
+		created:  map[platform.Name]bool{},
+		written:  map[*plan.Step]state{},
+		Result:   Result{Done: map[*plan.Step]bool{}, Failed: map[*plan.Step]bool{}},
 	}
-	r := newRun(p, c)
-	for _, tasks := range rounds {
-		for _, t := range tasks {
-			if err := r.rehearse(t); err != nil {
-				faults = append(faults, fmt.Sprintf("%s: %v.", t.step.Name(), err))
-			}
-		}
-	}
-	return faults
-}
-
-func (r *run) rehearse(t *task) error {
-	if t.verb == updating && !t.step.Kind.Stamp.Ledger && r.client.Routes(t.step.Kind).Update == nil {
-		return errors.New("it must be updated on the way, and the platform file has no update for it")
-	}
-	w, err := r.prepare(t)
-	if err != nil || w.body == nil {
-		return err
-	}
-	if t.verb == creating { // any id will do for those that the server is to choose
-		r.now[t.step] = state{w.object, w.stamp}
-		if k := w.kind; k.IDs == platform.ByServer {
-			r.now[t.step] = state{k.Paths.ID[0].Set(w.object, k.Paths.ID[0].Get(t.step.Want.Body)), w.stamp}
-		}
-	}
-	call, err := r.batches([]*write{w})[0].call()
-	if err != nil {
-		return err
-	}
-	return r.client.Fits(call)
 }
 
 // Run carries out a plan that has no blocks and no open questions. It stops at the first write that fails.
 func Run(ctx context.Context, p *plan.Plan, c *target.Client, journal *Journal, progress Progress) (Result, error) {
-	r := newRun(p, c)
-	r.journal, r.progress = journal, progress
-	rounds, err := order(p)
-	for i := 0; err == nil && i < len(rounds); i++ {
-		err = r.round(ctx, rounds[i])
-	}
+	r := newRun(p, c, journal, progress)
+	err := r.runRounds(ctx)
+
+	// Even after a failure, the ledger must list what was done.
 	if ctx.Err() == nil {
-		if ledgerErr := r.saveLedger(ctx); err == nil {
+		ledgerErr := r.saveLedger(ctx)
+		if err == nil {
 			err = ledgerErr
 		}
 	}
 	return r.Result, err
 }
 
-func (r *run) round(ctx context.Context, tasks round) error {
+func (r *run) runRounds(ctx context.Context) error {
+	rounds, err := order(r.plan)
+	if err != nil {
+		return err
+	}
+	for _, tasks := range rounds {
+		if err := r.runRound(ctx, tasks); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *run) runRound(ctx context.Context, tasks round) error {
 	var writes []*write
 	for _, t := range tasks {
 		w, err := r.prepare(t)
@@ -109,25 +95,55 @@ func (r *run) round(ctx context.Context, tasks round) error {
 		case err != nil:
 			return fmt.Errorf("%s: %w", t.step.Name(), err)
 		case w.body == nil:
-			r.done(w)
+			r.finish(w)
 		default:
 			writes = append(writes, w)
 		}
 	}
+
 	k := tasks[0].step.Kind
 	if k.Stamp.Ledger && tasks[0].verb == creating {
-		for _, w := range writes {
-			r.ledger.entries[w.name] = r.plan.Pending(k, w.normal, w.stamp)
-		}
-		if err := r.saveLedger(ctx); err != nil {
-			return err
+		return r.createInLedger(ctx, k, writes)
+	}
+	return r.sendAll(ctx, k, writes)
+}
+
+// createInLedger creates objects that have no room for a stamp. Their entries
+// are saved first, so that a run which stops leaves none of them without an owner.
+func (r *run) createInLedger(ctx context.Context, k *platform.Kind, writes []*write) error {
+	for _, w := range writes {
+		r.ledger.entries[w.name] = r.plan.Pending(k, w.normal, w.stamp)
+	}
+	if err := r.saveLedger(ctx); err != nil {
+		return err
+	}
+
+	err := r.sendAll(ctx, k, writes)
+
+	// An entry for what was never sent must not claim what someone else makes later.
+	for _, w := range writes {
+		_, made := r.written[w.step]
+		if !made && !r.Failed[w.step] {
+			delete(r.ledger.entries, w.name)
 		}
 	}
+	return err
+}
+
+// sendAll sends one round's writes. Once a batch has failed, it starts no other.
+func (r *run) sendAll(ctx context.Context, k *platform.Kind, writes []*write) error {
 	batches := r.batches(writes)
-	var group errgroup.Group
-	if group.SetLimit(max(1, k.Parallel)); len(batches) > 0 && (batches[0].request.Ordered || batches[0].request.LastAlone) {
-		group.SetLimit(1)
+	if len(batches) == 0 {
+		return nil
 	}
+
+	parallel := max(1, k.Parallel)
+	if request := batches[0].request; request.Ordered || request.LastAlone {
+		parallel = 1
+	}
+	var group errgroup.Group
+	group.SetLimit(parallel)
+
 	var stopped atomic.Bool
 	for _, b := range batches {
 		group.Go(func() error {
@@ -135,43 +151,51 @@ func (r *run) round(ctx context.Context, tasks round) error {
 				return nil
 			}
 			err := r.perform(ctx, b)
-			stopped.CompareAndSwap(false, err != nil)
+			if err != nil {
+				stopped.Store(true)
+			}
 			return err
 		})
 	}
-	err := group.Wait()
-	if k.Stamp.Ledger && tasks[0].verb == creating { // what was never sent must not claim what someone else makes later
-		for _, w := range writes {
-			if _, made := r.now[w.step]; !made && !r.Failed[w.step] {
-				delete(r.ledger.entries, w.name)
-			}
-		}
-	}
-	return err
+	return group.Wait()
 }
 
-// done records a write that the target has taken.
-func (r *run) done(w *write) {
+// finish records a write that the target has taken.
+func (r *run) finish(w *write) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	for _, w := range slices.Concat([]*write{w}, w.children) {
-		if w.step == nil {
-			r.ledger.saved(w)
-			return
-		}
-		if w.created != nil && w.kind.IDs == platform.ByServer {
-			id := w.kind.Paths.ID[0].Get(w.created.Body)
-			r.ids[w.step.Name()], w.object = id, w.kind.Paths.ID[0].Set(w.object, id)
-		}
-		if w.verb != deleting {
-			r.now[w.step] = state{w.object, w.stamp}
-		}
-		r.ledger.record(w)
-		if w.final {
-			r.Done[w.step] = true
-		}
+
+	if w.ofLedger() {
+		r.ledger.saved(w)
+		return
+	}
+
+	for _, each := range w.withChildren() {
+		r.record(each)
 	}
 	if r.progress != nil {
 		r.progress(len(r.Done), r.total, w.kind.Name)
+	}
+}
+
+// record notes what the target now has for one object. The caller holds the lock.
+func (r *run) record(w *write) {
+	if w.created != nil {
+		r.created[w.created.Name()] = true
+	}
+	if w.created != nil && w.kind.IDs == platform.ByServer {
+		id := idPath(w.kind).Get(w.created.Body)
+		r.ids[w.step.Name()] = id
+		w.object = idPath(w.kind).Set(w.object, id)
+	}
+
+	if w.verb != deleting {
+		r.written[w.step] = state{object: w.object, stamp: w.stamp}
+	}
+	if w.kind.Stamp.Ledger {
+		r.ledger.record(w)
+	}
+	if w.final {
+		r.Done[w.step] = true
 	}
 }

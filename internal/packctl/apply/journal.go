@@ -19,38 +19,60 @@ type Journal struct {
 	plan string
 }
 
+// An event is what a line of the journal says of a request.
+type event string
+
+const (
+	eventSending event = "sending"
+	eventDone    event = "done"
+	eventFailed  event = "failed"
+	eventFound   event = "found" // the reply did not tell, but the target lists what was written
+)
+
+type journalLine struct {
+	Format  int       `json:"format"`
+	Time    time.Time `json:"time"`
+	Plan    string    `json:"plan"`
+	Event   event     `json:"event"`
+	Verb    verb      `json:"verb"`
+	Request string    `json:"request"`
+	Objects []string  `json:"objects"`
+	Error   string    `json:"error,omitempty"`
+}
+
 // OpenJournal opens the file for the writes of one plan.
 func OpenJournal(path, plan string) (*Journal, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_APPEND|os.O_CREATE, 0o600)
-	return &Journal{file, plan}, err
+	if err != nil {
+		return nil, err
+	}
+	return &Journal{file: file, plan: plan}, nil
 }
 
 // Close closes the file.
 func (j *Journal) Close() error { return j.file.Close() }
 
-func (j *Journal) add(event string, b batch, failure error) error {
-	line := struct {
-		Format  int       `json:"format"`
-		Time    time.Time `json:"time"`
-		Plan    string    `json:"plan"`
-		Event   string    `json:"event"`
-		Verb    verb      `json:"verb"`
-		Request string    `json:"request"`
-		Objects []string  `json:"objects"`
-		Error   string    `json:"error,omitempty"`
-	}{JournalFormat, time.Now().UTC(), j.plan, event, b.writes[0].verb, b.request.String(), nil, ""}
+func (j *Journal) add(what event, b batch, failure error) error {
+	line := journalLine{
+		Format:  JournalFormat,
+		Time:    time.Now().UTC(),
+		Plan:    j.plan,
+		Event:   what,
+		Verb:    b.verb(),
+		Request: b.request.String(),
+	}
 	for _, w := range b.writes {
-		line.Objects = append(line.Objects, w.name)
-		for _, child := range w.children {
-			line.Objects = append(line.Objects, child.name)
+		for _, each := range w.withChildren() {
+			line.Objects = append(line.Objects, each.name)
 		}
 	}
 	if failure != nil {
 		line.Error = failure.Error()
 	}
+
 	if _, err := j.file.Write(value.Indent(line, "")); err != nil {
 		return fmt.Errorf("it was not sent, since the journal cannot be written: %w", err)
 	}

@@ -5,26 +5,25 @@ import (
 	"strings"
 
 	"toolfit/internal/packctl/plan"
-	"toolfit/internal/packctl/platform"
 	"toolfit/internal/packctl/stamp"
 	"toolfit/internal/packctl/value"
 )
 
-// A ledger is the pack's, as it ought to be by now and as the target has it.
+// A ledger holds the pack's stamps for the objects that have no room for one.
 type ledger struct {
-	entries map[string]stamp.Entry
-	holder  value.Object // nil while the target has none
-	made    map[platform.Name]bool
+	entries map[string]stamp.Entry // as they ought to be by now, by KIND/KEY
+	holder  value.Object           // the object on the target that holds the ledger, or nil
 }
 
 // newLedger keeps the entries whose objects are there, and those of kinds that were not observed.
 func newLedger(p *plan.Plan) *ledger {
-	l := &ledger{entries: map[string]stamp.Entry{}, made: map[platform.Name]bool{}}
+	l := &ledger{entries: map[string]stamp.Entry{}}
 	old := p.Snapshot.Ledgers[p.Pack.Name]
 	if old == nil {
 		return l
 	}
 	l.holder = old.Holder.Body
+
 	for name, e := range old.Entries {
 		kind, _, _ := strings.Cut(name, "/")
 		if _, observed := p.Snapshot.Objects[p.Pack.Platform.Kinds[kind]]; !observed {
@@ -33,68 +32,93 @@ func newLedger(p *plan.Plan) *ledger {
 	}
 	for _, s := range p.Steps {
 		if s.Kind.Stamp.Ledger && s.Stamp != nil {
-			l.entries[s.Kind.Name+"/"+s.Stamp.Key] = s.Stamp.Entry().Of(s.Have.ID, s.Have.Born)
+			l.entries[stampedName(s)] = s.Stamp.Entry().Of(s.Have.ID, s.Have.Born)
 		}
 	}
 	return l
 }
 
+// stampedName returns the name under which a step's object was in the ledger before the run.
+func stampedName(s *plan.Step) string { return s.Kind.Name + "/" + s.Stamp.Key }
+
+// record brings an object's entry up to date with a write that the target has taken.
 func (l *ledger) record(w *write) {
-	if w.created != nil {
-		l.made[w.created.Name()] = true
+	s := w.step
+	earlier := l.entries[w.name]
+	if s.Stamp != nil {
+		delete(l.entries, stampedName(s))
 	}
-	if !w.kind.Stamp.Ledger {
+	if w.stamp == nil {
 		return
 	}
-	s, e := w.step, l.entries[w.name]
-	if s.Stamp != nil {
-		delete(l.entries, w.kind.Name+"/"+s.Stamp.Key)
-	}
-	if w.created != nil {
-		e.ID, e.Born = w.created.ID, w.created.Born
-	} else if s.Have != nil && !s.Replace {
-		e.ID, e.Born = s.Have.ID, s.Have.Born
-	}
-	if w.stamp != nil {
-		l.entries[w.name] = w.stamp.Entry().Of(e.ID, e.Born)
+
+	entry := w.stamp.Entry()
+	switch {
+	case w.created != nil:
+		l.entries[w.name] = entry.Of(w.created.ID, w.created.Born)
+	case s.Have != nil && !s.Replace:
+		l.entries[w.name] = entry.Of(s.Have.ID, s.Have.Born)
+	default: // this run created it with an earlier write
+		l.entries[w.name] = entry.Of(earlier.ID, earlier.Born)
 	}
 }
 
+// saved records a write of the ledger itself.
 func (l *ledger) saved(w *write) {
-	if l.holder = w.object; w.verb == deleting {
+	switch {
+	case w.verb == deleting:
 		l.holder = nil
-	} else if w.created != nil {
-		l.holder = w.kind.Paths.ID[0].Set(w.object, w.kind.Paths.ID[0].Get(w.created.Body))
+	case w.created != nil:
+		l.holder = idPath(w.kind).Set(w.object, idPath(w.kind).Get(w.created.Body))
+	default:
+		l.holder = w.object
 	}
 }
 
 // saveLedger brings the target's ledger up to date. An empty one is deleted.
-func (r *run) saveLedger(ctx context.Context) (err error) {
-	form, l, pack := r.client.Platform.Ledger, r.ledger, r.plan.Pack.Name
-	if l.holder == nil && len(l.entries) == 0 {
-		return nil
+func (r *run) saveLedger(ctx context.Context) error {
+	w, err := r.prepareLedger()
+	if err != nil || w == nil {
+		return err
 	}
-	k, at := form.Kind, value.ParsePath(form.Text)
-	text := string(value.Encode(stamp.Ledger{Format: stamp.Format, Pack: pack, Entries: l.entries}))
-	fields := at.Set(value.ParsePath(form.Name).Set(form.With, stamp.LedgerName(pack)), text)
-	w := &write{task: &task{}, kind: k, name: "the ledger " + stamp.LedgerName(pack), normal: fields, was: l.holder}
-	switch routes := r.client.Routes(k); {
+	return r.perform(ctx, r.batchOf(w))
+}
+
+// prepareLedger returns the write of the ledger, or nil if the target has it as it ought to be.
+func (r *run) prepareLedger() (w *write, err error) {
+	l := r.ledger
+	if l.holder == nil && len(l.entries) == 0 {
+		return nil, nil
+	}
+
+	form := r.client.Platform.Ledger
+	routes := r.client.Routes(form.Kind)
+	name := stamp.LedgerName(r.plan.Pack.Name)
+	text := string(value.Encode(stamp.Ledger{Format: stamp.Format, Pack: r.plan.Pack.Name, Entries: l.entries}))
+
+	textPath := value.ParsePath(form.Text)
+	fields := value.ParsePath(form.Name).Set(form.With, name)
+	fields = textPath.Set(fields, text)
+
+	w = &write{task: &task{}, kind: form.Kind, name: "the ledger " + name, normal: fields, was: l.holder}
+	switch {
 	case len(l.entries) == 0:
-		w.verb, w.object, w.body = deleting, l.holder, k.Paths.ID[0].Get(l.holder)
+		w.verb = deleting
+		w.object = l.holder
+		w.body = idPath(form.Kind).Get(l.holder)
 	case l.holder == nil:
-		w.verb, w.object = creating, fields
+		w.verb = creating
+		w.object = fields
 		w.body, err = routes.Create.Send.Run(fields, nil)
-	case at.Get(l.holder) == any(text):
-		return nil
+	case textPath.Get(l.holder) == any(text):
+		return nil, nil
 	default:
-		w.verb, w.object = updating, at.Set(l.holder, text)
+		w.verb = updating
+		w.object = textPath.Set(l.holder, text)
 		if routes.Update.Batch > 0 || routes.Update.Full {
 			fields = w.object
 		}
 		w.body, err = routes.Update.Send.Run(fields, l.holder)
 	}
-	if err != nil {
-		return err
-	}
-	return r.perform(ctx, r.batches([]*write{w})[0])
+	return w, err
 }

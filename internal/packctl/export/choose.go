@@ -1,112 +1,167 @@
 package export
 
 import (
-	"regexp"
 	"slices"
-	"strings"
 
-	"toolfit/internal/input"
 	"toolfit/internal/packctl/platform"
 	"toolfit/internal/packctl/target"
-	"toolfit/internal/packctl/value"
 )
 
-// A filter is KIND or KIND/PATTERN, where * is any text. It tries the id and the title.
-type filter struct {
-	text    string
-	kind    *platform.Kind
-	pattern *regexp.Regexp
+// An inventory holds all of a target's objects, and knows how they relate.
+type inventory struct {
+	objects   []*target.Object // by kind, and then by id
+	byName    map[platform.Name]*target.Object
+	unreached []string // the kinds that the transport does not reach
 }
 
-func parseFilters(p *platform.Platform, texts []string) (filters []filter, err error) {
-	for _, text := range texts {
-		kind, pattern, narrowed := strings.Cut(text, "/")
-		if !narrowed {
-			pattern = "*"
+func newInventory(p *platform.Platform, snapshot *target.Snapshot) *inventory {
+	inv := &inventory{byName: map[platform.Name]*target.Object{}}
+	for _, k := range p.Order {
+		objects, reached := snapshot.Objects[k]
+		if !reached {
+			inv.unreached = append(inv.unreached, k.Name)
 		}
-		k := p.Kinds[strings.ToLower(kind)]
-		if k == nil {
-			return nil, input.Errorf("%s: no kind %q; %s", text, kind, input.Suggest(kind, value.Keys(p.Kinds)))
-		}
-		pattern = strings.ReplaceAll(regexp.QuoteMeta(strings.ToValidUTF8(pattern, "")), `\*`, ".*")
-		filters = append(filters, filter{text, k, regexp.MustCompile("(?is)^" + pattern + "$")})
+		inv.objects = append(inv.objects, objects...)
 	}
-	return filters, nil
-}
 
-func (f filter) matches(o *target.Object) bool {
-	return o.Kind == f.kind && (f.pattern.MatchString(o.ID) || f.pattern.MatchString(o.Kind.Title(o.Body)))
-}
-
-func anyMatches(filters []filter, o *target.Object) bool {
-	return slices.ContainsFunc(filters, func(f filter) bool { return f.matches(o) })
+	for _, o := range inv.objects {
+		inv.byName[o.Name()] = o
+	}
+	return inv
 }
 
 // parent returns the object that this one is a part of, or nil.
-func (e *exporter) parent(o *target.Object) *target.Object {
+func (inv *inventory) parent(o *target.Object) *target.Object {
 	for _, link := range o.Kind.Links(o.Body) {
-		nested := slices.ContainsFunc(link.Kind.Children, func(c *platform.Child) bool { return c.Kind == o.Kind.Name && c.Link == link.Path.String() })
-		if nested || link.Kind.Name == o.Kind.Stamp.Parent && link.OnDelete == platform.Cascade {
-			return e.byID[link.To]
+		nested := slices.ContainsFunc(link.Kind.Children, func(c *platform.Child) bool {
+			return c.Kind == o.Kind.Name && c.Link == link.Path.String()
+		})
+		sharesStamp := link.Kind.Name == o.Kind.Stamp.Parent && link.OnDelete == platform.Cascade
+		if nested || sharesStamp {
+			return inv.byName[link.To]
 		}
 	}
 	return nil
 }
 
-// builtIn reports whether an object is the platform's own, or only joins such objects.
-func (e *exporter) builtIn(o *target.Object) bool {
-	links := o.Kind.Links(o.Body)
-	return o.System || len(links) > 0 && len(o.Kind.Match) > 0 && !slices.ContainsFunc(o.Kind.Paths.Match, func(path value.Path) bool {
-		return path.Get(o.Body) != nil && !slices.ContainsFunc(links, func(link platform.Link) bool {
-			return slices.Equal(link.Path, path) && e.byID[link.To] != nil && e.byID[link.To].System
-		})
-	})
+// parts returns, for each object, those that are exported along with it.
+func (inv *inventory) parts() map[*target.Object][]*target.Object {
+	parts := map[*target.Object][]*target.Object{}
+	for _, o := range inv.objects {
+		if parent := inv.parent(o); parent != nil {
+			parts[parent] = append(parts[parent], o)
+		}
+
+		for _, link := range o.Kind.Links(o.Body) {
+			other := inv.byName[link.To]
+			if link.Takes && other != nil { // the other is nothing without this one
+				parts[other] = append(parts[other], o)
+			}
+		}
+	}
+	return parts
 }
 
-// choose returns what the filters name, with its parts and all that it refers to.
-func (e *exporter) choose(all []*target.Object, only, except []filter) (map[*target.Object]bool, error) {
-	chosen, parts := map[*target.Object]bool{}, map[*target.Object][]*target.Object{}
-	var queue []*target.Object
-	take := func(o *target.Object) {
-		if o == nil || chosen[o] || e.builtIn(o) {
-			return
-		}
-		for up := o; up != nil; up = e.parent(up) {
-			if anyMatches(except, up) {
-				return
-			}
-		}
-		if personal, _ := o.Kind.Personal.Holds(o.Body); personal {
-			e.personal[o] = true
-			return
-		}
-		chosen[o], queue = true, append(queue, o)
+// builtIn reports whether an object is the platform's own, or only joins such objects.
+func (inv *inventory) builtIn(o *target.Object) bool {
+	if o.System {
+		return true
 	}
-	for _, f := range slices.Concat(only, except) {
-		if !slices.ContainsFunc(all, f.matches) && strings.Contains(f.text, "/") {
-			return nil, input.Errorf("%s matches nothing on the target; * stands for any text", f.text)
+	links := o.Kind.Links(o.Body)
+	if len(links) == 0 || len(o.Kind.Match) == 0 {
+		return false
+	}
+
+	// It only joins them if each field by which it is matched is null or refers to one of them.
+	for _, path := range o.Kind.Paths.Match {
+		refersToBuiltIn := slices.ContainsFunc(links, func(link platform.Link) bool {
+			other := inv.byName[link.To]
+			return slices.Equal(link.Path, path) && other != nil && other.System
+		})
+		if path.Get(o.Body) != nil && !refersToBuiltIn {
+			return false
 		}
 	}
-	for _, o := range all {
-		if up := e.parent(o); up != nil {
-			parts[up] = append(parts[up], o)
-		}
-		for _, link := range o.Kind.Links(o.Body) {
-			if to := e.byID[link.To]; link.Takes && to != nil { // the other is nothing without this one
-				parts[to] = append(parts[to], o)
-			}
-		}
+	return true
+}
+
+// A selection is the objects that an export takes.
+type selection struct {
+	inventory *inventory
+	except    []filter
+
+	chosen   map[*target.Object]bool
+	personal map[*target.Object]bool // left out, since each is a single user's
+	pending  []*target.Object        // chosen, with references and parts that are yet to be taken
+}
+
+// choose selects what the filters name, with its parts and all that it refers to.
+func choose(inv *inventory, only, except []filter) (*selection, error) {
+	if err := checkPatterns(slices.Concat(only, except), inv.objects); err != nil {
+		return nil, err
+	}
+
+	s := &selection{
+		inventory: inv,
+		except:    except,
+		chosen:    map[*target.Object]bool{},
+		personal:  map[*target.Object]bool{},
+	}
+	for _, o := range inv.objects {
 		if len(only) == 0 || anyMatches(only, o) {
-			take(o)
+			s.take(o)
 		}
 	}
-	for ; len(queue) > 0; queue = queue[1:] {
-		for _, link := range queue[0].Kind.Links(queue[0].Body) {
-			take(e.byID[link.To])
+
+	parts := inv.parts()
+	for len(s.pending) > 0 {
+		o := s.pending[0]
+		s.pending = s.pending[1:]
+
+		for _, link := range o.Kind.Links(o.Body) {
+			s.take(inv.byName[link.To])
 		}
-		for _, part := range parts[queue[0]] {
-			take(part)
+		for _, part := range parts[o] {
+			s.take(part)
 		}
 	}
-	return chosen, nil
+	return s, nil
+}
+
+// take chooses an object, unless it is one that is to be left out. It may be given nil.
+func (s *selection) take(o *target.Object) {
+	if o == nil || s.chosen[o] {
+		return
+	}
+	if s.inventory.builtIn(o) || s.excepted(o) {
+		return
+	}
+	if personal, _ := o.Kind.Personal.Holds(o.Body); personal {
+		s.personal[o] = true
+		return
+	}
+
+	s.chosen[o] = true
+	s.pending = append(s.pending, o)
+}
+
+// excepted reports whether a filter leaves out the object, or one that it is a part of.
+func (s *selection) excepted(o *target.Object) bool {
+	for ; o != nil; o = s.inventory.parent(o) {
+		if anyMatches(s.except, o) {
+			return true
+		}
+	}
+	return false
+}
+
+// byKind returns the chosen objects of each kind, in the order of their ids.
+func (s *selection) byKind() map[*platform.Kind][]*target.Object {
+	byKind := map[*platform.Kind][]*target.Object{}
+	for _, o := range s.inventory.objects {
+		if s.chosen[o] {
+			byKind[o.Kind] = append(byKind[o.Kind], o)
+		}
+	}
+	return byKind
 }

@@ -10,7 +10,7 @@ import (
 
 	"toolfit/internal/packctl/pack"
 	"toolfit/internal/packctl/value"
-	. "toolfit/internal/testkit"
+	. "toolfit/internal/support/testkit"
 )
 
 const manifest = "name: p\nversion: 1.10\nplatform: sample\nvars: {key: {secret: true}}\n"
@@ -50,14 +50,24 @@ func TestMistakes(t *testing.T) {
 }
 
 func TestFilesAsUsersSaveThem(t *testing.T) {
-	p, err := load(t, map[string]string{"pack.yaml": "\ufeff" + strings.ReplaceAll(manifest, "\n", "\r\n") + "requires: [lookups/theirs]", "README.md": "", "fields/.DS_Store": "",
-		"Fields/deep/A.JSON": "\ufeff{\r\n\"id\": \"a\", \"lookup\": \"theirs\"}\r\n", "fields/._a.json": "\x00", ".git/x.json": "", "lookups.json": "[]"})
+	p, err := load(t, map[string]string{
+		"pack.yaml":          "\ufeff" + strings.ReplaceAll(manifest, "\n", "\r\n") + "requires: [lookups/theirs]",
+		"README.md":          "",
+		"fields/.DS_Store":   "",
+		"Fields/deep/A.JSON": "\ufeff{\r\n\"id\": \"a\", \"lookup\": \"theirs\"}\r\n",
+		"fields/._a.json":    "\x00",
+		".git/x.json":        "",
+		"lookups.json":       "[]",
+	})
 	Must(t, err)
 	Equal(t, "the pack", p.Version+" "+p.Objects[0].Name().String()+" "+p.Outside[0].String(), "1.10 fields/a lookups/theirs")
 }
 
 func TestAUUIDThatIsLeftOutIsAlwaysTheSame(t *testing.T) {
-	p, err := load(t, map[string]string{"pack.yaml": strings.Replace(manifest, "sample", "directus", 1), "dashboards.json": `{"name": "Sales", "panels": [{"name": "Total"}]}`})
+	p, err := load(t, map[string]string{
+		"pack.yaml":       strings.Replace(manifest, "sample", "directus", 1),
+		"dashboards.json": `{"name": "Sales", "panels": [{"name": "Total"}]}`,
+	})
 	Must(t, err)
 	Equal(t, "the dashboard's id", p.Objects[0].Key, "f1ab9ae1-cfe2-4868-8cf4-9ca51f5a2980")
 	Equal(t, "the panel's reference", p.Objects[1].Links[0].To, p.Objects[0].Name())
@@ -65,7 +75,8 @@ func TestAUUIDThatIsLeftOutIsAlwaysTheSame(t *testing.T) {
 
 func TestAnyTextSurvivesEscaping(t *testing.T) {
 	Property(t, func(r *rapid.T) {
-		text := strings.Join(rapid.SliceOf(rapid.SampledFrom([]string{"$", "{var.", "key", "}", "${var.key}", "é", "\r\n", `"`})).Draw(r, "text"), "")
+		piece := rapid.SampledFrom([]string{"$", "{var.", "key", "}", "${var.key}", "é", "\r\n", `"`})
+		text := strings.Join(rapid.SliceOf(piece).Draw(r, "text"), "")
 		p, err := load(t, map[string]string{"fields.json": string(value.Encode(value.Object{"id": "a", "label": pack.Escape(text)}))})
 		if err != nil || p.Objects[0].Body["label"] != text {
 			r.Fatalf("%q: %v", text, err)

@@ -6,8 +6,9 @@ import (
 	"slices"
 	"strings"
 
-	"toolfit/internal/input"
 	"toolfit/internal/packctl/value"
+	"toolfit/internal/support/suggest"
+	"toolfit/internal/support/usererror"
 )
 
 // A Var is a variable that pack.yaml declares.
@@ -22,39 +23,46 @@ func EnvName(name string) string {
 	return "PACKCTL_VAR_" + strings.ToUpper(strings.ReplaceAll(name, "-", "_"))
 }
 
-// use matches ${var.NAME}, and $${var.NAME}, which stands for that text itself.
-var use = regexp.MustCompile(`\$+\{var\.([\w-]+)\}`)
+// varUse matches ${var.NAME}, and $${var.NAME}, which stands for that text itself.
+var varUse = regexp.MustCompile(`\$+\{var\.([\w-]+)\}`)
+
+// varStart is in every text that varUse matches, and is much quicker to look for.
+const varStart = "${var."
+
+// splitUse parts a match of varUse into its dollar signs and the rest, {var.NAME}.
+func splitUse(use string) (signs, braces string) {
+	brace := strings.Index(use, "{")
+	return use[:brace], use[brace:]
+}
 
 // Escape returns a text that loads as the given one.
 func Escape(text string) string {
-	if !strings.Contains(text, "${var.") {
+	if !strings.Contains(text, varStart) {
 		return text
 	}
-	return use.ReplaceAllStringFunc(text, func(found string) string { return found[:strings.Index(found, "{")] + found })
+	return varUse.ReplaceAllStringFunc(text, func(use string) string {
+		signs, braces := splitUse(use)
+		return signs + signs + braces
+	})
 }
 
-// Resolve gives a value to each of a pack's and a platform's variables: from the
+// ResolveVars gives a value to each of a pack's and a platform's variables: from the
 // command line, the target file, the environment or its default, in that order.
-func Resolve(declared map[string]Var, ofPlatform []string, o Options) (values map[string]string, unset []string, err error) {
-	known := slices.Compact(slices.Sorted(slices.Values(append(value.Keys(declared), ofPlatform...))))
-	for _, name := range value.Keys(o.Vars) {
+func ResolveVars(declared map[string]Var, ofPlatform []string, o Options) (values map[string]string, unset []string, err error) {
+	known := append(value.SortedKeys(declared), ofPlatform...)
+	slices.Sort(known)
+	known = slices.Compact(known)
+
+	for _, name := range value.SortedKeys(o.Vars) {
 		if !slices.Contains(known, name) {
-			return nil, nil, input.Errorf("--var %s: there is no such variable; %s", name, input.Suggest(name, known))
+			hint := suggest.Clause(name, known)
+			return nil, nil, usererror.Errorf("--var %s: there is no such variable; %s", name, hint)
 		}
 	}
+
 	values = map[string]string{}
 	for _, name := range known {
-		text, set := o.Vars[name]
-		if !set {
-			text, set = o.TargetVars[name]
-		}
-		if !set {
-			text, set = os.LookupEnv(EnvName(name))
-		}
-		if fallback := declared[name].Default; !set && fallback != nil {
-			text, set = *fallback, true
-		}
-		if set {
+		if text, ok := o.lookUp(name, declared[name]); ok {
 			values[name] = text
 		} else {
 			unset = append(unset, name)
@@ -63,36 +71,77 @@ func Resolve(declared map[string]Var, ofPlatform []string, o Options) (values ma
 	return values, unset, nil
 }
 
-// Missing returns the mistake of a variable without a value.
-func Missing(name string) error {
-	return input.Errorf("the variable %s has no value; give --var %s=VALUE, set %s, or put it under vars in the target file", name, name, EnvName(name))
+// lookUp returns a variable's value from the first source that has one.
+func (o Options) lookUp(name string, declared Var) (string, bool) {
+	if text, ok := o.Vars[name]; ok {
+		return text, true
+	}
+	if text, ok := o.TargetVars[name]; ok {
+		return text, true
+	}
+	if text, ok := os.LookupEnv(EnvName(name)); ok {
+		return text, true
+	}
+	if declared.Default != nil {
+		return *declared.Default, true
+	}
+	return "", false
 }
 
-// substitute fills in an object's variables. Each pair of dollar signs before a brace is one plain sign.
-func (l *loader) substitute(o *Object) (err error) {
-	o.Body = value.Map(o.Body, nil, func(at value.Path, leaf any) any {
+// MissingVar returns the mistake of a variable without a value.
+func MissingVar(name string) error {
+	return usererror.Errorf(
+		"the variable %s has no value; give --var %s=VALUE, set %s, or put it under vars in the target file",
+		name, name, EnvName(name))
+}
+
+// substitute fills in an object's variables, and notes where the secret ones stand.
+func (l *loader) substitute(o *Object) error {
+	var mistake error
+	fillIn := func(at value.Path, leaf any) any {
 		text, ok := leaf.(string)
-		if !ok || !strings.Contains(text, "${var.") {
+		if !ok || !strings.Contains(text, varStart) {
 			return leaf
 		}
-		return use.ReplaceAllStringFunc(text, func(found string) string {
-			signs := strings.Index(found, "{")
-			plain, name := found[:signs/2], found[signs+len("{var."):len(found)-1]
-			if signs%2 == 0 {
-				return plain + found[signs:]
+
+		return varUse.ReplaceAllStringFunc(text, func(use string) string {
+			expanded, err := l.expand(o, at, use)
+			if err != nil {
+				mistake = err
 			}
-			v, declared := l.Vars[name]
-			if !declared && !slices.Contains(l.Platform.Vars, name) {
-				err = o.Errorf("%s uses the variable %s; declare it under vars in pack.yaml, or write $%s for the plain text", at, name, found)
-			}
-			if v.Secret {
-				o.Secret = append(o.Secret, slices.Clone(at))
-			}
-			if text, set := l.Values[name]; set {
-				return plain + text
-			}
-			return found
+			return expanded
 		})
-	}).(value.Object)
-	return err
+	}
+
+	o.Body = value.Map(o.Body, nil, fillIn).(value.Object)
+	return mistake
 }
+
+// expand returns what one match of varUse stands for, at a place in an object.
+// The use of a variable without a value stays as it is.
+func (l *loader) expand(o *Object, at value.Path, use string) (string, error) {
+	// Each pair of dollar signs is one plain sign. Only a sign that is left over starts a variable.
+	signs, braces := splitUse(use)
+	plainSigns := signs[:len(signs)/2]
+	if len(signs)%2 == 0 {
+		return plainSigns + braces, nil
+	}
+
+	name := strings.TrimSuffix(strings.TrimPrefix(braces, "{var."), "}")
+	v, declared := l.Vars[name]
+	if !declared && !slices.Contains(l.Platform.Vars, name) {
+		return use, o.Errorf("%s uses the variable %s; declare it under vars in pack.yaml, or write $%s for the plain text",
+			at, name, use)
+	}
+	if v.Secret {
+		o.Secret = append(o.Secret, slices.Clone(at))
+	}
+
+	if text, ok := l.Values[name]; ok {
+		return plainSigns + text, nil
+	}
+	return use, nil
+}
+
+// hasUnsetVar reports whether a text still uses a variable after substitute, so that its final form is not known.
+func hasUnsetVar(text string) bool { return varUse.MatchString(text) }

@@ -3,14 +3,15 @@
 package platform
 
 import (
-	"toolfit/internal/input"
 	"toolfit/internal/packctl/value"
+	"toolfit/internal/support/yamlfile"
 )
 
 // Format is the version of platform files.
 const Format = 1
 
-// A Platform is a platform file.
+// A Platform is a platform file. Its fingerprint is made from its JSON and is part of each plan's
+// hash, so the names and the order of the fields, here and in the types below, must not change.
 type Platform struct {
 	Format   int               `json:"format" jsonschema:"The version of this file's format."`
 	Name     string            `json:"name" jsonschema:"What messages call the platform."`
@@ -25,8 +26,8 @@ type Platform struct {
 	Ledger   *Ledger           `json:"ledger,omitempty" jsonschema:"Where the stamps of kinds with 'ledger: true' are kept."`
 	Kinds    map[string]*Kind  `json:"kinds" jsonschema:"The kinds of object, those that others depend on first."`
 
-	Order       []*Kind `json:"-"`
-	Fingerprint string  `json:"-"`
+	Order       []*Kind `json:"-"` // the kinds as the file has them
+	Fingerprint string  `json:"-"` // of all that the file says
 }
 
 // A Server is a platform's MCP server.
@@ -49,29 +50,29 @@ const (
 	ByName   = "name"   // the id is what the object is called, and the same everywhere
 	ByClient = "client" // the pack's id is used, unless the object is reused or adopted
 	ByUUID   = "uuid"   // as ByClient, and the id is a UUID
-	ByServer = "server"
+	ByServer = "server" // the server chooses, so the id differs from one tenancy to the next
 )
 
 // A Kind is one kind of object. Its lists hold paths with dots between their steps.
 type Kind struct {
-	ID      input.Strings `json:"id" jsonschema:"The field or fields that identify an object."`
-	IDs     string        `json:"ids" jsonschema:"Who chooses the id: name (it is the object's name), client, uuid, or server."`
-	Match   input.Strings `json:"match,omitempty" jsonschema:"An object on the target with the same values here is taken for the pack's."`
-	Stamp   Place         `json:"stamp" jsonschema:"How ownership is marked."`
-	Born    string        `json:"born,omitempty" jsonschema:"The time of creation, which tells a ledger's object from a later one of its name."`
-	Outside bool          `json:"outside,omitempty" jsonschema:"Packs may refer to objects of this kind that only the target has, without listing them under requires."`
+	ID      yamlfile.Strings `json:"id" jsonschema:"The field or fields that identify an object."`
+	IDs     string           `json:"ids" jsonschema:"Who chooses the id: name (it is the object's name), client, uuid, or server."`
+	Match   yamlfile.Strings `json:"match,omitempty" jsonschema:"An object on the target with the same values here is taken for the pack's."`
+	Stamp   Place            `json:"stamp" jsonschema:"How ownership is marked."`
+	Born    string           `json:"born,omitempty" jsonschema:"The time of creation, which tells a ledger's object from a later one of its name."`
+	Outside bool             `json:"outside,omitempty" jsonschema:"Packs may refer to objects of this kind that only the target has, without listing them under requires."`
 
 	Refs     []*Ref   `json:"refs,omitempty" jsonschema:"The fields that refer to other objects."`
 	Children []*Child `json:"children,omitempty" jsonschema:"Lists of other objects that may be nested in this one."`
 
-	Ignore      input.Strings  `json:"ignore,omitempty" jsonschema:"Fields that the server keeps: never compared, sent or exported."`
-	Whole       input.Strings  `json:"whole,omitempty" jsonschema:"Objects that are compared and replaced as one value."`
-	Assumed     input.Strings  `json:"assumed,omitempty" jsonschema:"Fields that count as null when the pack leaves them out."`
-	Unreadable  input.Strings  `json:"unreadable,omitempty" jsonschema:"Secrets that can be written and never read."`
-	Unique      input.Strings  `json:"unique,omitempty" jsonschema:"Fields whose value no two objects of the kind may share."`
-	Fixed       input.Strings  `json:"fixed,omitempty" jsonschema:"Fields that an update cannot change."`
-	Destructive input.Strings  `json:"destructive,omitempty" jsonschema:"Fields whose change may destroy data."`
-	Defaults    map[string]any `json:"defaults,omitempty" jsonschema:"What a field that the pack no longer sets goes back to, if not null. Export leaves these values out."`
+	Ignore      yamlfile.Strings `json:"ignore,omitempty" jsonschema:"Fields that the server keeps: never compared, sent or exported."`
+	Whole       yamlfile.Strings `json:"whole,omitempty" jsonschema:"Objects that are compared and replaced as one value."`
+	Assumed     yamlfile.Strings `json:"assumed,omitempty" jsonschema:"Fields that count as null when the pack leaves them out."`
+	Unreadable  yamlfile.Strings `json:"unreadable,omitempty" jsonschema:"Secrets that can be written and never read."`
+	Unique      yamlfile.Strings `json:"unique,omitempty" jsonschema:"Fields whose value no two objects of the kind may share."`
+	Fixed       yamlfile.Strings `json:"fixed,omitempty" jsonschema:"Fields that an update cannot change."`
+	Destructive yamlfile.Strings `json:"destructive,omitempty" jsonschema:"Fields whose change may destroy data."`
+	Defaults    map[string]any   `json:"defaults,omitempty" jsonschema:"What a field that the pack no longer sets goes back to, if not null. Export leaves these values out."`
 
 	Read      Query `json:"read,omitempty" jsonschema:"jq: turns an object as it is listed into one as it is written. With each, $current is the other object."`
 	Normalize Query `json:"normalize,omitempty" jsonschema:"jq: applied to both sides before they are compared."`
@@ -95,8 +96,16 @@ type Kind struct {
 
 // Paths holds a kind's lists, parsed.
 type Paths struct {
-	ID, Match, Ignore, Whole, Assumed, Unreadable, Unique, Fixed, Destructive value.Paths
-	Stamp                                                                     value.Path
+	ID          value.Paths
+	Match       value.Paths
+	Ignore      value.Paths
+	Whole       value.Paths
+	Assumed     value.Paths
+	Unreadable  value.Paths
+	Unique      value.Paths
+	Fixed       value.Paths
+	Destructive value.Paths
+	Stamp       value.Path
 }
 
 // Routes are the requests that reach a kind by one transport.
@@ -116,8 +125,11 @@ func (k *Kind) Routes(mcp bool) *Routes {
 	if k.List == nil {
 		return nil
 	}
-	return &Routes{k.List, k.Create, k.Update, k.Delete, k.Holds}
+	return &Routes{List: k.List, Create: k.Create, Update: k.Update, Delete: k.Delete, Holds: k.Holds}
 }
+
+// CanHoldData reports whether the platform file has a way, over either transport, to ask an object for its data.
+func (k *Kind) CanHoldData() bool { return k.Holds != nil || (k.MCP != nil && k.MCP.Holds != nil) }
 
 // A Place is where a kind's stamp is. It has exactly one of its fields.
 type Place struct {
@@ -129,22 +141,22 @@ type Place struct {
 
 // What deleting an object does to those that refer to it.
 const (
-	Cascade = "cascade"
-	Block   = "block"
+	Cascade = "cascade" // they are deleted with it
+	Block   = "block"   // it cannot be deleted until they are gone
 )
 
 // A Ref is a field that refers to another object.
 type Ref struct {
-	At        input.Strings `json:"at" jsonschema:"The field, where * is any step, ** all values below and @ all keys below; or one field for each part of the other kind's id."`
-	To        string        `json:"to" jsonschema:"The other kind."`
-	OnDelete  string        `json:"on_delete,omitempty" jsonschema:"Deleting the other object deletes this one (cascade) or must wait until this one is gone (block)."`
-	Optional  bool          `json:"optional,omitempty" jsonschema:"It may be null for a moment, to break a cycle."`
-	Unchecked bool          `json:"unchecked,omitempty" jsonschema:"The server accepts the id of an object that does not exist yet."`
-	Soft      bool          `json:"soft,omitempty" jsonschema:"It is a reference only where it names an object that is known, and else plain text."`
-	Takes     bool          `json:"takes,omitempty" jsonschema:"A cascade that deletes this object may delete the other too."`
+	At        yamlfile.Strings `json:"at" jsonschema:"The field, where * is any step, ** all values below and @ all keys below; or one field for each part of the other kind's id."`
+	To        string           `json:"to" jsonschema:"The other kind."`
+	OnDelete  string           `json:"on_delete,omitempty" jsonschema:"Deleting the other object deletes this one (cascade) or must wait until this one is gone (block)."`
+	Optional  bool             `json:"optional,omitempty" jsonschema:"It may be null for a moment, to break a cycle."`
+	Unchecked bool             `json:"unchecked,omitempty" jsonschema:"The server accepts the id of an object that does not exist yet."`
+	Soft      bool             `json:"soft,omitempty" jsonschema:"It is a reference only where it names an object that is known, and else plain text."`
+	Takes     bool             `json:"takes,omitempty" jsonschema:"A cascade that deletes this object may delete the other too."`
 
-	Kind  *Kind `json:"-"`
-	paths value.Paths
+	Kind  *Kind       `json:"-"` // the one that To names
+	paths value.Paths // At, parsed
 }
 
 // A Child is a list of objects of another kind, nested in their parent.

@@ -2,6 +2,7 @@ package platform_test
 
 import (
 	"encoding/json"
+	"slices"
 	"strings"
 	"testing"
 
@@ -9,7 +10,8 @@ import (
 	"github.com/google/jsonschema-go/jsonschema"
 
 	"toolfit/internal/packctl/platform"
-	. "toolfit/internal/testkit"
+	. "toolfit/internal/support/testkit"
+	"toolfit/platforms"
 )
 
 const small = `format: 1
@@ -65,7 +67,7 @@ func TestTheSchemaTakesOurFiles(t *testing.T) {
 		Must(t, yaml.Unmarshal([]byte(text), &file))
 		return resolved.Validate(file)
 	}
-	for _, name := range []string{"directus", "gitea", "sample", "../../../examples/gitea-organisation/platform.yaml"} {
+	for _, name := range append(slices.Clone(platforms.Names), "../../../examples/gitea-organisation/platform.yaml") {
 		_, text, err := platform.Source(name, ".")
 		Must(t, err)
 		Must(t, validate(text))
@@ -75,7 +77,8 @@ func TestTheSchemaTakesOurFiles(t *testing.T) {
 
 func FuzzParse(f *testing.F) {
 	f.Add(small)
-	f.Add(small + "    refs: [{at: [a], to: boards}, null]\n    children: [null]\n    mcp: {}\n  other:\nledger: {kind: {}, name: a, text: b}")
+	f.Add(small + "    refs: [{at: [a], to: boards}, null]\n    children: [null]\n    mcp: {}\n" +
+		"  other:\nledger: {kind: {}, name: a, text: b}")
 	f.Fuzz(func(t *testing.T, text string) {
 		if p, err := platform.Parse("f", text); err == nil && (len(p.Order) == 0 || len(p.Order[0].Paths.ID) == 0) {
 			t.Fatalf("%q was taken for a platform", text)

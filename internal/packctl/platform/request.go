@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"strings"
 
-	"toolfit/internal/jq"
 	"toolfit/internal/packctl/value"
 )
 
@@ -35,28 +34,36 @@ func (r *Request) String() string {
 
 var placeholder = regexp.MustCompile(`\{([\w.-]+)\}`)
 
+// template returns a text that holds all of the request's placeholders.
+func (r *Request) template() string { return r.HTTP + string(value.Encode(r.Args)) }
+
 // Uses reports whether the request has a placeholder.
-func (r *Request) Uses(name string) bool {
-	return strings.Contains(r.HTTP+string(value.Encode(r.Args)), "{"+name+"}")
-}
+func (r *Request) Uses(name string) bool { return strings.Contains(r.template(), "{"+name+"}") }
 
 // Fill returns the value of a placeholder.
 type Fill func(name string) any
 
+// value returns the value of a placeholder that is given with its braces.
+func (f Fill) value(braced string) any { return f(braced[1 : len(braced)-1]) }
+
+func (f Fill) text(braced string) string { return value.Text(f.value(braced)) }
+
 // Address returns the method and the path, with each value escaped for its place.
 func (r *Request) Address(fill Fill) (method, address string, err error) {
-	method, address, _ = strings.Cut(r.HTTP, " ")
-	path, query, asks := strings.Cut(strings.TrimSpace(address), "?")
-	address = placeholder.ReplaceAllStringFunc(path, func(name string) string {
-		text := value.Text(fill(name[1 : len(name)-1]))
+	method, rest, _ := strings.Cut(r.HTTP, " ")
+	path, query, hasQuery := strings.Cut(strings.TrimSpace(rest), "?")
+
+	address = placeholder.ReplaceAllStringFunc(path, func(braced string) string {
+		text := fill.text(braced)
 		if text == "" || text == "." || text == ".." { // any of them would address another object
-			err = fmt.Errorf("%s: %s is %q, which cannot stand in a path", r, name, text)
+			err = fmt.Errorf("%s: %s is %q, which cannot stand in a path", r, braced, text)
 		}
 		return url.PathEscape(text)
 	})
-	if asks {
-		address += "?" + placeholder.ReplaceAllStringFunc(query, func(name string) string {
-			return url.QueryEscape(value.Text(fill(name[1 : len(name)-1])))
+
+	if hasQuery {
+		address += "?" + placeholder.ReplaceAllStringFunc(query, func(braced string) string {
+			return url.QueryEscape(fill.text(braced))
 		})
 	}
 	return method, address, err
@@ -65,91 +72,24 @@ func (r *Request) Address(fill Fill) (method, address string, err error) {
 // Arguments returns a tool's arguments. A placeholder that stands alone keeps
 // its value's type, and an argument whose placeholder has no value is left out.
 func (r *Request) Arguments(fill Fill) value.Object {
-	args := value.Map(r.Args, nil, func(_ value.Path, leaf any) any {
+	fillIn := func(_ value.Path, leaf any) any {
 		text, ok := leaf.(string)
 		if !ok {
 			return leaf
 		}
-		if text != "" && placeholder.FindString(text) == text {
-			return fill(text[1 : len(text)-1])
+
+		standsAlone := text != "" && placeholder.FindString(text) == text
+		if standsAlone {
+			return fill.value(text)
 		}
-		return placeholder.ReplaceAllStringFunc(text, func(name string) string { return value.Text(fill(name[1 : len(name)-1])) })
-	}).(value.Object)
+		return placeholder.ReplaceAllStringFunc(text, fill.text)
+	}
+	args := value.Map(r.Args, nil, fillIn).(value.Object)
+
 	for name, arg := range args {
 		if arg == nil && r.Args[name] != nil {
 			delete(args, name)
 		}
 	}
 	return args
-}
-
-// A Query is a jq program in a platform file. One that is not set returns its input.
-type Query struct {
-	text, where string
-	program     *jq.Program
-}
-
-// UnmarshalYAML takes the program's text.
-func (q *Query) UnmarshalYAML(decode func(any) error) error { return decode(&q.text) }
-
-// MarshalText returns the program's text.
-func (q Query) MarshalText() ([]byte, error) { return []byte(q.text), nil }
-
-// Set reports whether the file has the query.
-func (q Query) Set() bool { return q.program != nil }
-
-// Or returns other if q is not set.
-func (q Query) Or(other Query) Query {
-	if q.Set() {
-		return q
-	}
-	return other
-}
-
-// Run returns the query's first result.
-func (q Query) Run(input, current any) (any, error) {
-	if !q.Set() {
-		return input, nil
-	}
-	result, err := q.program.First(input, current)
-	if err != nil {
-		// jq quotes the start of the value, which could be the start of a secret.
-		what, _, _ := strings.Cut(err.Error(), " (")
-		return nil, fmt.Errorf("%s: the jq failed: %s", q.where, what)
-	}
-	return result, nil
-}
-
-// Holds reports whether the query is set and gives something other than false or null.
-func (q Query) Holds(input any) (bool, error) {
-	result, err := q.Run(input, nil)
-	return q.Set() && result != nil && result != any(false), err
-}
-
-// Paths returns the query's list of paths, each a text with dots or a list of steps. One that is not set has none.
-func (q Query) Paths(input value.Object) (paths value.Paths, err error) {
-	result, err := q.Run(input, nil)
-	list, _ := result.([]any)
-	for _, item := range list {
-		path := value.ParsePath(value.Text(item))
-		if steps, ok := item.([]any); ok {
-			path = nil
-			for _, step := range steps {
-				path = append(path, value.Text(step))
-			}
-		}
-		if len(path) > 0 {
-			paths = append(paths, path)
-		}
-	}
-	return paths, err
-}
-
-func (q Query) object(input, current value.Object) (value.Object, error) {
-	result, err := q.Run(input, current)
-	object, ok := result.(value.Object)
-	if err == nil && !ok {
-		err = fmt.Errorf("%s: the jq must give an object", q.where)
-	}
-	return object, err
 }

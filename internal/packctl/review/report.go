@@ -3,13 +3,12 @@
 package review
 
 import (
+	"slices"
 	"strings"
-	"unicode/utf8"
 
 	"toolfit/internal/packctl/plan"
 	"toolfit/internal/packctl/target"
-	"toolfit/internal/packctl/value"
-	"toolfit/internal/safe"
+	"toolfit/internal/support/display"
 )
 
 // Format is the version of report files.
@@ -17,19 +16,19 @@ const Format = 1
 
 // A Report is all that is known of a plan, with no secret in it.
 type Report struct {
-	Format     int               `json:"format"`
-	Plan       string            `json:"plan"`
-	Uninstall  bool              `json:"uninstall"`
-	Pack       string            `json:"pack"`
-	Version    string            `json:"version"`
-	Target     string            `json:"target"`
-	URL        string            `json:"url"`
-	Production bool              `json:"production"`
-	Blocks     []string          `json:"blocks,omitempty"`
-	Notes      []string          `json:"notes,omitempty"`
-	Run        *Run              `json:"run,omitempty"`
-	Items      []*Item           `json:"objects"`
-	Basis      map[string]string `json:"basis"`
+	Format     int        `json:"format"`
+	Plan       string     `json:"plan"`
+	Uninstall  bool       `json:"uninstall"`
+	Pack       string     `json:"pack"`
+	Version    string     `json:"version"`
+	Target     string     `json:"target"`
+	URL        string     `json:"url"`
+	Production bool       `json:"production"`
+	Blocks     []string   `json:"blocks,omitempty"`
+	Notes      []string   `json:"notes,omitempty"`
+	Run        *Run       `json:"run,omitempty"`
+	Items      []*Item    `json:"objects"` // one for each of the plan's steps, in their order
+	Basis      plan.Basis `json:"basis"`
 
 	Path string `json:"-"`
 }
@@ -41,12 +40,16 @@ type Run struct {
 	Journal  string `json:"journal"`
 }
 
-// What became of an item that was to be written.
+// An Outcome is what became of an item that was to be written. Its value is stored in reports.
+type Outcome string
+
+// The outcomes.
 const (
-	Done    = "done"
-	Failed  = "failed"
-	NotSent = "not sent"
-	Differs = "differs" // it was written, and reads back otherwise
+	NoOutcome Outcome = "" // there was nothing to write, or no run
+	Done      Outcome = "done"
+	Failed    Outcome = "failed"
+	NotSent   Outcome = "not sent"
+	Differs   Outcome = "differs" // it was written, and reads back otherwise
 )
 
 // An Item is one object's part of the plan.
@@ -58,98 +61,95 @@ type Item struct {
 	Why      string         `json:"why,omitempty"`
 	Question *plan.Question `json:"question,omitempty"`
 	Fields   []Field        `json:"fields,omitempty"`
-	Outcome  string         `json:"outcome,omitempty"`
-}
+	Outcome  Outcome        `json:"outcome,omitempty"`
 
-// A Field is a difference, or a value of an object that is to be created.
-type Field struct {
-	Path   string `json:"path"`
-	Target string `json:"target,omitempty"`
-	Pack   string `json:"pack"`
+	// Only a summary needs these, and they are not stored.
+	carried       bool // another object's delete takes it along
+	ownedByParent bool // it has no stamp of its own
 }
-
-const (
-	hidden    = "(secret)"
-	maxValue  = 160 // characters of a value that are shown
-	maxFields = 500
-)
 
 // New returns a plan's report.
 func New(p *plan.Plan, t *target.Target, redact func(string) string) *Report {
-	r := &Report{Format: Format, Plan: p.Hash, Uninstall: p.Uninstall, Pack: p.Pack.Name, Version: p.Pack.Version,
-		Target: t.Name, URL: t.URL, Production: t.IsProduction(), Basis: p.Basis}
-	for _, text := range p.Blocks {
-		r.Blocks = append(r.Blocks, redact(text))
+	r := &Report{
+		Format:     Format,
+		Plan:       p.Hash,
+		Uninstall:  p.Uninstall,
+		Pack:       p.Pack.Name,
+		Version:    p.Pack.Version,
+		Target:     t.Name,
+		URL:        t.URL,
+		Production: t.IsProduction(),
+		Basis:      p.Basis,
 	}
-	for _, text := range p.Notes {
-		r.Notes = append(r.Notes, redact(text))
+
+	for _, block := range p.Blocks {
+		r.Blocks = append(r.Blocks, redact(block.Text))
+	}
+	for _, note := range p.Notes {
+		r.Notes = append(r.Notes, redact(note))
 	}
 	for _, s := range p.Steps {
-		item := &Item{Kind: s.Kind.Name, Key: s.Key, Title: redact(s.Title()), Action: s.Action, Why: s.Why, Question: s.Question, Fields: Differences(s, redact)}
-		if s.With != nil && item.Why == "" {
-			item.Why = "it goes with " + s.With.Name().String()
-		} else if s.Action == plan.Update && s.Stamp == nil {
-			item.Why = "it is adopted"
-		}
-		if s.Action == plan.Create && !s.Replace {
-			for _, unit := range value.Units(s.Want.Body, nil) {
-				text := hidden
-				if !s.Want.Secret.Touch(unit.Path) {
-					text = safe.Clip(redact(string(value.Encode(unit.Value))), maxValue)
-				}
-				item.Fields = append(item.Fields, Field{Path: unit.Path.String(), Pack: text})
-			}
-		}
-		if len(item.Fields) > maxFields {
-			item.Fields = append(item.Fields[:maxFields], Field{Path: "…", Pack: "more fields, which only the pack's files show"})
-		}
-		r.Items = append(r.Items, item)
+		r.Items = append(r.Items, newItem(s, redact))
 	}
 	return r
 }
 
-// Differences returns a step's changes. Of two long values it shows the place where they part.
-func Differences(s *plan.Step, redact func(string) string) (fields []Field) {
-	for _, c := range s.Changes {
-		from, to := hidden, hidden
-		if !c.Secret {
-			from, to = redact(string(value.Encode(c.From))), redact(string(value.Encode(c.To)))
-		}
-		same := 0
-		for same < min(len(from), len(to)) && from[same] == to[same] {
-			same++
-		}
-		if start := same - maxValue/4; same > maxValue/2 {
-			for !utf8.RuneStart(from[start]) {
-				start--
-			}
-			from, to = "…"+from[start:], "…"+to[start:]
-		}
-		fields = append(fields, Field{c.Path.String(), safe.Clip(from, maxValue), safe.Clip(to, maxValue)})
+func newItem(s *plan.Step, redact func(string) string) *Item {
+	item := &Item{
+		Kind:          s.Kind.Name,
+		Key:           s.Key,
+		Title:         redact(s.Title()),
+		Action:        s.Action,
+		Why:           s.Why,
+		Question:      s.Question,
+		Fields:        fields(s, redact),
+		carried:       s.With != nil,
+		ownedByParent: s.OwnedByParent(),
 	}
-	return fields
+
+	switch {
+	case item.carried:
+		item.Why = "it goes with " + s.With.Name().String()
+	case s.Action == plan.Update && s.Stamp == nil:
+		item.Why = "it is adopted"
+	}
+	return item
 }
+
+// The most characters of an item's name, and of a title or a path, that a line shows.
+const (
+	maxName  = 120
+	maxTitle = 40
+	maxPath  = 40
+)
 
 func (i *Item) name() string { return i.Kind + "/" + i.Key }
 
 // label is the item's name, and what people call it.
 func (i *Item) label() string {
+	name := display.Clip(i.name(), maxName)
 	if i.Title == "" {
-		return safe.Clip(i.name(), 120)
+		return name
 	}
-	return safe.Clip(i.name(), 120) + " (" + safe.Clip(i.Title, 40) + ")"
+	return name + " (" + display.Clip(i.Title, maxTitle) + ")"
 }
 
+// paths names the item's first few fields.
 func (i *Item) paths() string {
+	const shown = 3
+
 	var paths []string
-	for _, f := range i.Fields[:min(len(i.Fields), 3)] {
-		paths = append(paths, safe.Clip(f.Path, 40))
+	for _, f := range i.Fields[:min(len(i.Fields), shown)] {
+		paths = append(paths, display.Clip(f.Path, maxPath))
 	}
-	if len(i.Fields) > len(paths) {
+	if len(i.Fields) > shown {
 		paths = append(paths, "…")
 	}
 	return strings.Join(paths, ", ")
 }
+
+// withDetail puts a colon and the detail after a text, if there is a detail.
+func withDetail(text, detail string) string { return strings.TrimSuffix(text+": "+detail, ": ") }
 
 // Count returns the number of items with an action.
 func (r *Report) Count(action plan.Action) (n int) {
@@ -161,41 +161,13 @@ func (r *Report) Count(action plan.Action) (n int) {
 	return n
 }
 
-func (r *Report) with(outcome string) (items []*Item) {
-	for _, item := range r.Items {
-		if item.Outcome == outcome {
-			items = append(items, item)
-		}
-	}
-	return items
+func (r *Report) withAction(action plan.Action) []*Item {
+	return slices.DeleteFunc(slices.Clone(r.Items), func(i *Item) bool { return i.Action != action })
+}
+
+func (r *Report) withOutcome(outcome Outcome) []*Item {
+	return slices.DeleteFunc(slices.Clone(r.Items), func(i *Item) bool { return i.Outcome != outcome })
 }
 
 // Succeeded reports whether a run wrote everything, and it all read back as written.
-func (r *Report) Succeeded() bool { return r.Run.Error == "" && len(r.with(Differs)) == 0 }
-
-// Changed names what differs between the bases of two plans.
-func Changed(before, after *Report) (names []string) {
-	for _, name := range value.Keys(after.Basis) {
-		switch old, was := before.Basis[name]; {
-		case !was:
-			names = append(names, name+" (new)")
-		case old != after.Basis[name] && (name != "the variables" || before.Basis["the target file"] == after.Basis["the target file"]):
-			names = append(names, name)
-		}
-	}
-	for _, name := range value.Keys(before.Basis) {
-		if _, is := after.Basis[name]; !is {
-			names = append(names, name+" (gone)")
-		}
-	}
-	// What the person changed comes before what follows from it.
-	var first, rest []string
-	for _, name := range names {
-		if strings.HasPrefix(name, "the ") {
-			first = append(first, name)
-		} else {
-			rest = append(rest, name)
-		}
-	}
-	return append(first, rest...)
-}
+func (r *Report) Succeeded() bool { return r.Run.Error == "" && len(r.withOutcome(Differs)) == 0 }

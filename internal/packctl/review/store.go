@@ -12,8 +12,10 @@ import (
 	"slices"
 	"time"
 
-	"toolfit/internal/input"
+	"github.com/google/renameio/v2/maybe"
+
 	"toolfit/internal/packctl/value"
+	"toolfit/internal/support/usererror"
 )
 
 // Kept is how many reports a store keeps.
@@ -32,78 +34,90 @@ func DefaultStore() Store {
 // Hash is the form of a plan's hash.
 var Hash = regexp.MustCompile(`^[0-9a-f]{16}$`)
 
-func (s Store) path(hash string) string { return filepath.Join(string(s), "reports", hash+".json") }
+func (s Store) reports() string { return filepath.Join(string(s), "reports") }
+
+func (s Store) path(hash string) string { return filepath.Join(s.reports(), hash+".json") }
 
 // Journal returns the file for a pack's writes to a target.
 func (s Store) Journal(r *Report) string {
-	return filepath.Join(string(s), "journals", r.Pack+"-"+r.Basis["the target file"][:8]+".jsonl")
+	const digits = 8 // of the target's fingerprint: enough to tell one user's targets apart
+
+	return filepath.Join(string(s), "journals", r.Pack+"-"+r.targetFingerprint()[:digits]+".jsonl")
 }
 
 // Save writes a report, sets its Path, and removes the oldest beyond Kept.
-func (s Store) Save(r *Report) (err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("the report cannot be saved; PACKCTL_STATE names another folder for it: %w", err)
-		}
-	}()
-	if r.Path, err = filepath.Abs(s.path(r.Plan)); err != nil {
+func (s Store) Save(r *Report) error {
+	if err := s.write(r); err != nil {
+		return fmt.Errorf("the report cannot be saved; PACKCTL_STATE names another folder for it: %w", err)
+	}
+
+	paths := s.newestFirst()
+	for _, path := range paths[min(len(paths), Kept):] {
+		_ = os.Remove(path) // the next save tries again
+	}
+	return nil
+}
+
+func (s Store) write(r *Report) (err error) {
+	r.Path, err = filepath.Abs(s.path(r.Plan))
+	if err != nil {
 		return err
 	}
 	if err := os.MkdirAll(filepath.Dir(r.Path), 0o700); err != nil {
 		return err
 	}
-	file, err := os.CreateTemp(filepath.Dir(r.Path), "new-")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(file.Name())
-	_, err = file.Write(value.Indent(r, " "))
-	if err = cmp.Or(err, file.Close()); err != nil {
-		return err
-	}
-	if err := os.Rename(file.Name(), r.Path); err != nil {
-		return err
-	}
-	if all := s.newestFirst(); len(all) > Kept {
-		for _, path := range all[Kept:] {
-			os.Remove(path)
-		}
-	}
-	return nil
+	return maybe.WriteFile(r.Path, value.Indent(r, " "), 0o600)
 }
 
+// newestFirst returns the paths of the reports.
 func (s Store) newestFirst() (paths []string) {
-	entries, _ := os.ReadDir(filepath.Dir(s.path("")))
-	changed := map[string]time.Time{}
+	entries, _ := os.ReadDir(s.reports())
+	modified := map[string]time.Time{}
 	for _, entry := range entries {
-		if info, err := entry.Info(); err == nil && filepath.Ext(entry.Name()) == ".json" {
-			path := filepath.Join(filepath.Dir(s.path("")), entry.Name())
-			changed[path], paths = info.ModTime(), append(paths, path)
+		info, err := entry.Info()
+		if err != nil || filepath.Ext(entry.Name()) != ".json" {
+			continue
 		}
+		path := filepath.Join(s.reports(), entry.Name())
+		modified[path] = info.ModTime()
+		paths = append(paths, path)
 	}
-	slices.SortFunc(paths, func(a, b string) int { return changed[b].Compare(changed[a]) })
+
+	slices.SortFunc(paths, func(a, b string) int { return modified[b].Compare(modified[a]) })
 	return paths
 }
 
 // Load returns a plan's report, or the latest if the hash is "".
+// It can be shown and compared; a summary needs a report from New.
 func (s Store) Load(hash string) (*Report, error) {
-	r := &Report{Path: s.path(hash)}
-	if hash == "" {
-		if all := s.newestFirst(); len(all) > 0 {
-			r.Path = all[0]
-		}
-	} else if !Hash.MatchString(hash) {
-		return nil, input.Errorf("%.40q is not a plan's hash, which is the 16 characters that discover prints", hash)
+	path, err := s.find(hash)
+	if err != nil {
+		return nil, err
 	}
-	data, err := os.ReadFile(r.Path)
+
+	data, err := os.ReadFile(path)
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, input.Errorf("there is no such report here; run discover")
+		return nil, usererror.Errorf("there is no such report here; run discover")
 	}
 	if err != nil {
 		return nil, err
 	}
+
+	r := &Report{Path: path}
 	if err := json.Unmarshal(data, r); err != nil || r.Format != Format {
-		return nil, input.At(r.Path, 0, "not a report that this packctl reads; run discover again")
+		return nil, usererror.At(path, 0, "not a report that this packctl reads; run discover again")
 	}
 	return r, nil
+}
+
+// find returns the path at which Load looks. There may be no file.
+func (s Store) find(hash string) (string, error) {
+	if hash == "" {
+		if paths := s.newestFirst(); len(paths) > 0 {
+			return paths[0], nil
+		}
+	} else if !Hash.MatchString(hash) {
+		return "", usererror.Errorf("%.40q is not a plan's hash, which is the 16 characters that discover prints", hash)
+	}
+	return s.path(hash), nil
 }

@@ -23,7 +23,8 @@ type Digest [16]byte
 // Sum returns the digest of the units.
 func Sum(units ...value.Unit) (d Digest) {
 	for _, unit := range units {
-		hash := sha256.Sum256([]byte(strings.Join(unit.Path, "\x00") + "\x01" + value.Canonical(value.Plain(unit.Value))))
+		text := strings.Join(unit.Path, "\x00") + "\x01" + value.Canonical(value.Plain(unit.Value))
+		hash := sha256.Sum256([]byte(text))
 		for i := range d {
 			d[i] ^= hash[i]
 		}
@@ -39,33 +40,47 @@ func (d Digest) Solve(known, candidates []value.Unit) (found []value.Unit, ok bo
 	if len(candidates) > MaxCandidates {
 		return nil, false
 	}
-	// Gaussian elimination over GF(2). The low bits of a row say which candidates it is made of.
-	row := func(d Digest) *big.Int {
-		n := new(big.Int).SetBytes(d[:])
-		return n.Lsh(n, MaxCandidates)
-	}
-	pivots := map[int]*big.Int{}
-	reduce := func(n *big.Int) (toZero bool) {
-		for pivots[n.BitLen()] != nil {
-			n.Xor(n, pivots[n.BitLen()])
-		}
-		return n.BitLen() <= MaxCandidates
-	}
+
+	// Gaussian elimination over GF(2).
+	rows := pivots{}
 	for i, unit := range candidates {
-		if n := row(Sum(unit)); !reduce(n.SetBit(n, i, 1)) {
-			pivots[n.BitLen()] = n
+		row := newRow(Sum(unit))
+		row.SetBit(row, i, 1)
+		if !rows.reduce(row) {
+			rows[row.BitLen()] = row
 		}
 	}
-	rest := row(d)
-	if !reduce(rest.Xor(rest, row(Sum(known...)))) {
+
+	rest := newRow(d)
+	rest.Xor(rest, newRow(Sum(known...)))
+	if !rows.reduce(rest) {
 		return nil, false
 	}
+
 	for i, unit := range candidates {
 		if rest.Bit(i) == 1 {
 			found = append(found, unit)
 		}
 	}
 	return found, true
+}
+
+// newRow returns a row for the elimination: a digest, and below it one bit for
+// each candidate, which says whether the digest is made of that candidate.
+func newRow(d Digest) *big.Int {
+	row := new(big.Int).SetBytes(d[:])
+	return row.Lsh(row, MaxCandidates)
+}
+
+// pivots holds rows by the place of their highest bit.
+type pivots map[int]*big.Int
+
+// reduce clears a row's high bits with the pivots, and reports whether nothing is left of its digest.
+func (p pivots) reduce(row *big.Int) bool {
+	for p[row.BitLen()] != nil {
+		row.Xor(row, p[row.BitLen()])
+	}
+	return row.BitLen() <= MaxCandidates
 }
 
 func (d Digest) String() string { return base64.RawURLEncoding.EncodeToString(d[:]) }
@@ -86,15 +101,24 @@ func (d *Digest) UnmarshalText(text []byte) error {
 // Tag tells whether values that the target never shows have changed in the pack.
 // They are secrets and the tag is public, so it is salted, slow and short.
 func Tag(pack, key string, units []value.Unit) string {
+	const (
+		iterations = 20_000 // makes each guess at a secret slow
+		size       = 4      // bytes: enough to notice a change, and few enough that many secrets share a tag
+	)
 	if len(units) == 0 {
 		return ""
 	}
-	tag, _ := pbkdf2.Key(sha256.New, Sum(units...).String(), []byte("packctl/"+pack+"/"+key), 20_000, 4)
+
+	salt := []byte("packctl/" + pack + "/" + key)
+	tag, _ := pbkdf2.Key(sha256.New, Sum(units...).String(), salt, iterations, size)
 	return base64.RawURLEncoding.EncodeToString(tag)
 }
 
 // Places tells whether an object's secrets are where they were. It says nothing of their values.
 func Places(secrets value.Paths) string {
+	const length = 4 // characters: enough to notice a change, in a stamp that must stay short
+
+	// Each path counts once, since two equal units would cancel out.
 	units := map[string]value.Unit{}
 	for _, path := range secrets {
 		units[path.String()] = value.Unit{Path: path}
@@ -102,5 +126,5 @@ func Places(secrets value.Paths) string {
 	if len(units) == 0 {
 		return ""
 	}
-	return Sum(slices.Collect(maps.Values(units))...).String()[:4]
+	return Sum(slices.Collect(maps.Values(units))...).String()[:length]
 }

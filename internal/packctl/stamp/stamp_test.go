@@ -9,15 +9,22 @@ import (
 
 	"toolfit/internal/packctl/stamp"
 	"toolfit/internal/packctl/value"
-	. "toolfit/internal/testkit"
+	. "toolfit/internal/support/testkit"
 )
 
 func TestAStampComesOffAsItWentOn(t *testing.T) {
 	Property(t, func(t *rapid.T) {
 		text := rapid.String().Draw(t, "text")
-		s := &stamp.Stamp{Pack: "p-1", Key: rapid.StringN(1, 20, -1).Draw(t, "key"), Adopted: rapid.Bool().Draw(t, "adopted"),
-			Digest: stamp.Sum(value.Unit{Value: text}), Tag: rapid.SampledFrom([]string{"", "a-_b"}).Draw(t, "tag")}
-		if rest, got, err := stamp.Cut(s.Append(text) + " added later"); err != nil || got == nil || *got != *s || rest != text+" added later" {
+		s := &stamp.Stamp{
+			Pack:    "p-1",
+			Key:     rapid.StringN(1, 20, -1).Draw(t, "key"),
+			Adopted: rapid.Bool().Draw(t, "adopted"),
+			Digest:  stamp.Sum(value.Unit{Value: text}),
+			Tag:     rapid.SampledFrom([]string{"", "a-_b"}).Draw(t, "tag"),
+		}
+
+		rest, got, err := stamp.Cut(s.Append(text) + " added later")
+		if err != nil || got == nil || *got != *s || rest != text+" added later" {
 			t.Fatalf("%q gave %q, %v, %v", s.Append(text), rest, got, err)
 		}
 	})

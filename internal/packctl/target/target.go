@@ -8,16 +8,32 @@ import (
 	"net/url"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"time"
 	"unicode"
 
-	"toolfit/internal/input"
-	"toolfit/internal/safe"
+	"toolfit/internal/support/duration"
+	"toolfit/internal/support/redact"
+	"toolfit/internal/support/textfile"
+	"toolfit/internal/support/usererror"
+	"toolfit/internal/support/yamlfile"
 )
 
 // Format is the version of target files. One that names none has format 1.
 const Format = 1
+
+// defaultTimeout is how long one request may take, unless the file says otherwise.
+const defaultTimeout = 2 * time.Minute
+
+// The transports, as a target file names them.
+const (
+	transportREST = "rest"
+	transportMCP  = "mcp"
+)
+
+// tokenPlaceholder stands for the token in a header or in an MCP server's environment.
+const tokenPlaceholder = "{token}"
 
 // A Target is a target file.
 type Target struct {
@@ -48,82 +64,134 @@ type Server struct {
 func (t *Target) IsProduction() bool { return t.Production == nil || *t.Production }
 
 // ByMCP reports whether the transport is the platform's MCP server.
-func (t *Target) ByMCP() bool { return t.Transport == "mcp" }
+func (t *Target) ByMCP() bool { return t.Transport == transportMCP }
 
 // Identity is all that makes the target this one. The token is no part of it.
+// It enters each plan's hash, so its form must never change.
 func (t *Target) Identity() any {
 	env := map[string]string{}
 	for name, text := range t.MCP.Env {
 		if t.Token != "" {
-			text = strings.ReplaceAll(text, t.Token, "{token}")
+			text = strings.ReplaceAll(text, t.Token, tokenPlaceholder)
 		}
 		env[name] = text
 	}
 	return []any{t.URL, t.IsProduction(), t.Transport, t.MCP.URL, t.MCP.Command, t.MCP.Args, env}
 }
 
+// withToken returns the text with the token in place of its placeholder.
+func (t *Target) withToken(text string) string {
+	return strings.ReplaceAll(text, tokenPlaceholder, t.Token)
+}
+
 // Load reads a target file.
 func Load(file string) (*Target, error) {
-	text, err := input.ReadText(file, input.SourceLimit)
+	text, err := textfile.Read(file, textfile.SourceLimit)
 	if err != nil {
 		return nil, err
 	}
-	t := &Target{timeout: 2 * time.Minute}
-	doc, err := input.ParseYAML(file, text, t)
-	if mistake, ok := errors.AsType[*input.Mistake](err); ok {
-		// The parser quotes what it stumbled on, and that may be the token.
-		var values []string
-		lines := strings.Split(text, "\n")
-		line := lines[min(max(mistake.Line, 1), len(lines))-1]
-		for word := range strings.FieldsFuncSeq(line, func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`:"'*&!|>{}[],`, r) }) {
-			if len(word) >= safe.MinSecret && strings.Contains(mistake.Message, word) && (len(word) > 16 || !strings.Contains(line, word+":")) {
-				values = append(values, word)
-			}
-		}
-		mistake.Message = safe.Redactor(values...)(mistake.Message)
+
+	t := &Target{timeout: defaultTimeout}
+	doc, err := yamlfile.Parse(file, text, t)
+	if mistake, ok := errors.AsType[*usererror.Error](err); ok {
+		hideQuotedValues(mistake, text)
 	}
 	if err != nil {
 		return nil, err
 	}
+
 	t.Name = cmp.Or(t.Name, strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
-	t.URL, t.Transport = strings.TrimRight(t.URL, "/"), cmp.Or(strings.ToLower(t.Transport), "rest")
-	at := func(key, format string, args ...any) error {
-		return doc.Errorf(strings.Split(key, "."), format, args...)
-	}
+	t.URL = strings.TrimRight(t.URL, "/")
+	t.Transport = cmp.Or(strings.ToLower(t.Transport), transportREST)
 	if t.Timeout != nil {
-		if t.timeout, err = input.ParseDuration(t.Timeout); err != nil {
-			return nil, at("timeout", "write timeout like 90s or 5m")
+		t.timeout, err = duration.Parse(t.Timeout)
+		if err != nil {
+			return nil, doc.Errorf([]string{"timeout"}, "write timeout like 90s or 5m")
 		}
 	}
-	switch {
-	case t.Format > Format:
-		return nil, at("format", "format %d is from a newer packctl; upgrade this one", t.Format)
-	case t.Transport != "rest" && t.Transport != "mcp":
-		return nil, at("transport", "transport is rest or mcp")
-	case !t.ByMCP() && t.MCP.URL+t.MCP.Command != "":
-		return nil, at("mcp", `add "transport: mcp", or remove this`)
-	case t.MCP.URL != "" && t.MCP.Command != "":
-		return nil, at("mcp", "give a url or a command, not both")
-	case t.MCP.URL != "" && !plainURL(t.MCP.URL):
-		return nil, at("mcp.url", urlForm)
-	case !plainURL(t.URL) && (t.URL != "" || t.MCP.URL+t.MCP.Command == ""):
-		return nil, at("url", urlForm)
-	case t.Token != "" && t.TokenEnv != "":
-		return nil, at("token_env", "give token or token_env, not both")
-	case t.TokenEnv != "":
-		if t.Token = os.Getenv(t.TokenEnv); t.Token == "" { // the name is not shown, since people put the token itself here
-			return nil, at("token_env", "the variable that token_env names is not set")
-		}
+
+	if err := t.check(doc); err != nil {
+		return nil, err
 	}
-	if t.Token = strings.TrimSpace(t.Token); strings.ContainsFunc(t.Token, unicode.IsControl) {
-		return nil, at("token", "the token has a line break in it")
+	if err := t.resolveToken(doc); err != nil {
+		return nil, err
 	}
 	return t, nil
 }
 
-const urlForm = "url must be like https://tenancy.example.com, with no password or query in it"
+// hideQuotedValues strikes out of a parser's message what it quotes from the faulty line, since that may be the token.
+func hideQuotedValues(mistake *usererror.Error, text string) {
+	const longestKey = 16 // a longer word before a colon may be a token that stands in the wrong place
+
+	lines := strings.Split(text, "\n")
+	line := lines[min(max(mistake.Line, 1), len(lines))-1]
+	isSeparator := func(r rune) bool { return unicode.IsSpace(r) || strings.ContainsRune(`:"'*&!|>{}[],`, r) }
+
+	// Each word is looked for once, so that a line of a million words takes no longer than reading it.
+	words := strings.FieldsFunc(line, isSeparator)
+	slices.Sort(words)
+
+	var values []string
+	for _, word := range slices.Compact(words) {
+		isQuoted := len(word) >= redact.MinLength && strings.Contains(mistake.Message, word)
+		if !isQuoted {
+			continue
+		}
+		isKey := len(word) <= longestKey && strings.Contains(line, word+":")
+		if !isKey {
+			values = append(values, word)
+		}
+	}
+	mistake.Message = redact.Secrets(values...)(mistake.Message)
+}
+
+// check returns the first mistake in the file's format, transport and addresses.
+func (t *Target) check(doc *yamlfile.Document) error {
+	const urlForm = "url must be like https://tenancy.example.com, with no password or query in it"
+
+	namesServer := t.MCP.URL != "" || t.MCP.Command != ""
+	usesURL := t.URL != "" || !namesServer
+	switch {
+	case t.Format > Format:
+		return doc.Errorf([]string{"format"}, "format %d is from a newer packctl; upgrade this one", t.Format)
+	case t.Transport != transportREST && t.Transport != transportMCP:
+		return doc.Errorf([]string{"transport"}, "transport is rest or mcp")
+	case namesServer && !t.ByMCP():
+		return doc.Errorf([]string{"mcp"}, `add "transport: mcp", or remove this`)
+	case t.MCP.URL != "" && t.MCP.Command != "":
+		return doc.Errorf([]string{"mcp"}, "give a url or a command, not both")
+	case t.MCP.URL != "" && !plainURL(t.MCP.URL):
+		return doc.Errorf([]string{"mcp", "url"}, urlForm)
+	case usesURL && !plainURL(t.URL):
+		return doc.Errorf([]string{"url"}, urlForm)
+	}
+	return nil
+}
+
+// resolveToken takes the token from the environment if the file says so, and checks it.
+func (t *Target) resolveToken(doc *yamlfile.Document) error {
+	if t.TokenEnv != "" {
+		if t.Token != "" {
+			return doc.Errorf([]string{"token_env"}, "give token or token_env, not both")
+		}
+		t.Token = os.Getenv(t.TokenEnv)
+		if t.Token == "" { // the name is not shown, since people put the token itself here
+			return doc.Errorf([]string{"token_env"}, "the variable that token_env names is not set")
+		}
+	}
+
+	t.Token = strings.TrimSpace(t.Token)
+	if strings.ContainsFunc(t.Token, unicode.IsControl) {
+		return doc.Errorf([]string{"token"}, "the token has a line break in it")
+	}
+	return nil
+}
 
 func plainURL(text string) bool {
 	u, err := url.Parse(text)
-	return err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Host != "" && u.User == nil && !strings.ContainsAny(text, "?#")
+	if err != nil {
+		return false
+	}
+	isHTTP := u.Scheme == "http" || u.Scheme == "https"
+	return isHTTP && u.Host != "" && u.User == nil && !strings.ContainsAny(text, "?#")
 }

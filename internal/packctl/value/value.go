@@ -6,21 +6,21 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 )
 
 // An Object is a JSON object.
 type Object = map[string]any
 
 // Parse decodes one JSON value.
-func Parse(data []byte) (v any, err error) {
+func Parse(data []byte) (any, error) {
 	decoder := json.NewDecoder(bytes.NewReader(data))
 	decoder.UseNumber()
+
+	var v any
 	if err := decoder.Decode(&v); err != nil {
 		return nil, err
 	}
@@ -39,8 +39,9 @@ func Indent(v any, indent string) []byte {
 	encoder := json.NewEncoder(&out)
 	encoder.SetEscapeHTML(false)
 	encoder.SetIndent("", indent)
+
 	if err := encoder.Encode(v); err != nil {
-		return []byte("null\n") // jq can make NaN, which it prints so too
+		return []byte("null\n") // jq can make NaN, which jq itself prints as null
 	}
 	return out.Bytes()
 }
@@ -58,63 +59,6 @@ func Text(v any) string {
 	return string(Encode(v))
 }
 
-// Canonical returns a text that is the same for equal values. Stamps hold
-// digests of it, so it must never change.
-func Canonical(v any) string { return string(canonical(nil, v)) }
-
-func canonical(out []byte, v any) []byte {
-	switch v := v.(type) {
-	case nil:
-		return append(out, "null"...)
-	case bool:
-		return strconv.AppendBool(out, v)
-	case string:
-		return append(append(strconv.AppendInt(append(out, 's'), int64(len(v)), 10), ':'), v...)
-	case []any:
-		out = append(out, '[')
-		for _, item := range v {
-			out = append(canonical(out, item), ',')
-		}
-		return append(out, ']')
-	case Object:
-		out = append(out, '{')
-		for _, key := range Keys(v) {
-			out = append(canonical(canonical(out, key), v[key]), ',')
-		}
-		return append(out, '}')
-	}
-	return append(out, number(fmt.Sprint(v))...)
-}
-
-// number spells 1.50, 15e-1 and 1.5 alike, without ever rounding.
-func number(text string) string {
-	unsigned, negative := strings.CutPrefix(text, "-")
-	mantissa, power, _ := strings.Cut(strings.ToLower(unsigned), "e")
-	whole, fraction, _ := strings.Cut(mantissa, ".")
-	exponent, err := strconv.ParseInt(power, 10, 32)
-	if err != nil && power != "" {
-		return text
-	}
-	digits := strings.TrimLeft(whole+fraction, "0")
-	short := strings.TrimRight(digits, "0")
-	if short == "" {
-		return "0"
-	}
-	exponent += int64(len(digits) - len(short) - len(fraction))
-	if negative {
-		short = "-" + short
-	}
-	return short + "e" + strconv.FormatInt(exponent, 10)
-}
-
-// Equal reports whether two values mean the same.
-func Equal(a, b any) bool {
-	if text, ok := a.(string); ok {
-		return b == any(text)
-	}
-	return Canonical(a) == Canonical(b)
-}
-
 // Plain returns nil for an empty list or object, which servers trade freely for null.
 func Plain(v any) any {
 	if list, ok := v.([]any); ok && len(list) == 0 {
@@ -126,10 +70,11 @@ func Plain(v any) any {
 	return v
 }
 
-// Keys returns a map's keys in order.
-func Keys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
+// SortedKeys returns a map's keys in order.
+func SortedKeys[V any](m map[string]V) []string { return slices.Sorted(maps.Keys(m)) }
 
 // Map returns a copy of v in which change has replaced each value that is not a list or an object.
+// The path that change is given is reused, so change must clone it to keep it.
 func Map(v any, at Path, change func(at Path, leaf any) any) any {
 	switch v := v.(type) {
 	case []any:
@@ -138,6 +83,7 @@ func Map(v any, at Path, change func(at Path, leaf any) any) any {
 			list[i] = Map(item, append(at, strconv.Itoa(i)), change)
 		}
 		return list
+
 	case Object:
 		object := make(Object, len(v))
 		for key, item := range v {

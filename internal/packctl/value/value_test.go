@@ -3,12 +3,13 @@ package value_test
 import (
 	"encoding/json"
 	"math/big"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
 
 	"toolfit/internal/packctl/value"
-	. "toolfit/internal/testkit"
+	. "toolfit/internal/support/testkit"
 )
 
 func TestNumbersAreEqualExactlyWhenTheirValuesAre(t *testing.T) {
@@ -30,7 +31,33 @@ func TestPathsLeaveTheirInputAlone(t *testing.T) {
 	parsed, err := value.Parse([]byte(text))
 	Must(t, err)
 	object := parsed.(value.Object)
-	Equal(t, "removed", string(value.Encode(value.ParsePaths([]string{"a.*.x", "none.x"}).Remove(object))), `{"a":[{"y":2},{}],"b":{"c":null}}`)
-	Equal(t, "set", string(value.Encode(value.ParsePath("b.c.d").Set(value.ParsePath("a.1.x").Set(object, "n"), true))), `{"a":[{"x":1,"y":2},{"x":"n"}],"b":{"c":{"d":true}}}`)
+
+	removed := value.ParsePaths([]string{"a.*.x", "none.x"}).Remove(object)
+	Equal(t, "removed", string(value.Encode(removed)), `{"a":[{"y":2},{}],"b":{"c":null}}`)
+
+	set := value.ParsePath("a.1.x").Set(object, "n")
+	set = value.ParsePath("b.c.d").Set(set, true)
+	Equal(t, "set", string(value.Encode(set)), `{"a":[{"x":1,"y":2},{"x":"n"}],"b":{"c":{"d":true}}}`)
+
 	Equal(t, "the input", string(value.Encode(object)), text)
+}
+
+func TestPatterns(t *testing.T) {
+	object, err := value.Parse([]byte(`{"a":[{"x":1},{"y":2}],"b":null}`))
+	Must(t, err)
+
+	for pattern, want := range map[string]string{
+		"b":     "b=null",
+		"c":     "",
+		"a.1.y": "a.1.y=2",
+		"a.*.x": "a.0.x=1",
+		"**":    "a.0.x=1 a.1.y=2 b=null",
+		"a.@":   `a.0.x="x" a.1.y="y"`,
+	} {
+		var found []string
+		value.ParsePath(pattern).Each(object, func(at value.Path, v any) {
+			found = append(found, at.String()+"="+string(value.Encode(v)))
+		})
+		Equal(t, "what "+pattern+" finds", strings.Join(found, " "), want)
+	}
 }

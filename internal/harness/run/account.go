@@ -1,0 +1,71 @@
+package run
+
+import (
+	"context"
+	"fmt"
+	"sync"
+	"time"
+
+	"toolfit/internal/harness/gateway"
+	"toolfit/internal/harness/record"
+	"toolfit/internal/model/price"
+	"toolfit/internal/support/phrase"
+)
+
+// An account takes what trials tell of each reply to the progress line, the
+// budget and the ledger. It implements trial.Account.
+type account struct {
+	budget   *budget
+	ledger   ledger
+	billing  price.Billing
+	progress *progress
+
+	writing sync.Mutex
+}
+
+// openAccount starts from what the run's folder has cost so far. A limit of 0 is none.
+func openAccount(dir string, limit float64, billing price.Billing, p *progress) (*account, error) {
+	spending := ledgerOf(dir)
+	earlier, err := spending.attempts()
+	if err != nil {
+		return nil, err
+	}
+	return &account{budget: newBudget(limit, earlier), ledger: spending, billing: billing, progress: p}, nil
+}
+
+func (a *account) Afford(ctx context.Context, key record.Key, pause func() (resume func())) error {
+	return a.budget.afford(ctx, key, pause)
+}
+
+func (a *account) Spend(key record.Key, charge gateway.Charge) {
+	a.progress.reply(key, charge.Usage)
+	if a.billing.Free() {
+		return
+	}
+
+	entry := ledgerEntry{Time: time.Now().UTC(), Task: key.Task, Arm: key.Arm, Number: key.Number, Model: charge.Model, Usage: charge.Usage}
+	cost := a.billing.Cost(charge.Charge)
+	entry.First = a.budget.spend(key, cost.Dollars)
+	if !cost.Unknown && !charge.Uncounted {
+		entry.Cost = &cost.Dollars
+	}
+
+	switch {
+	case a.budget.limit == 0:
+	case charge.Uncounted:
+		a.budget.halt(fmt.Errorf("a reply of %s came without token counts, so --budget cannot be kept; "+
+			"have the provider report its usage, or pass --yes for no limit", charge.Model))
+	case cost.Unknown:
+		a.budget.halt(fmt.Errorf("the model %s answered and has no price, so --budget cannot be kept; "+
+			"give it one with --prices FILE", charge.Model))
+	case len(cost.Missing) > 0:
+		a.budget.halt(fmt.Errorf("%s has no price for %s, so --budget cannot be kept; "+
+			"give it one with --prices FILE, or pass --yes for no limit", charge.Model, phrase.Series(cost.Missing)))
+	}
+
+	a.writing.Lock()
+	defer a.writing.Unlock()
+	if err := a.ledger.add(entry); err != nil {
+		a.budget.halt(fmt.Errorf("what the run spends can no longer be written down: %w", err))
+	}
+}

@@ -1,0 +1,136 @@
+package run
+
+import (
+	"errors"
+	"fmt"
+	"time"
+
+	"toolfit/internal/harness/preflight"
+	"toolfit/internal/harness/record"
+	"toolfit/internal/model/price"
+	"toolfit/internal/model/transcript"
+	"toolfit/internal/support/phrase"
+	"toolfit/internal/support/usererror"
+)
+
+// This file says what a run will be, before its first trial.
+
+// announceArms names the arms that will not run, or not as safely as the user may think.
+func (s *session) announceArms(arms []*preflight.Examined) {
+	if !s.isolated() {
+		s.progress.say(fmt.Sprintf("Isolation is unproven: %v.", s.noSandbox))
+	}
+
+	for _, arm := range arms {
+		found := arm.Found
+		switch {
+		case found.Skipped != "":
+			s.progress.say(fmt.Sprintf("Skipping the arm %s: %s", found.Name, found.Skipped))
+		case found.Problem != "":
+			s.progress.say(fmt.Sprintf("The arm %s cannot run: %s", found.Name, found.Problem))
+		case !s.isolated() && !s.model.Scripted && !found.Enforced:
+			s.progress.say(fmt.Sprintf("Nothing holds the arm %s to its surface: there is no sandbox, and it is not enforced.", found.Name))
+		}
+	}
+
+	for _, arm := range arms {
+		for _, warning := range arm.Warnings {
+			s.progress.say(fmt.Sprintf("Warning for the arm %s: %s", arm.Found.Name, warning))
+		}
+	}
+	s.announceAgent(arms)
+}
+
+func (s *session) announceAgent(arms []*preflight.Examined) {
+	said := map[string]bool{}
+	for _, arm := range arms {
+		for _, note := range arm.AgentNotes {
+			if !said[note] {
+				s.progress.say("Warning: " + note)
+			}
+			said[note] = true
+		}
+	}
+}
+
+// announceModel says what a server has told of its model, and what follows for this run.
+func (s *session) announceModel(m *record.Manifest, arms []*preflight.Examined) {
+	if m.Server.IsLocal() {
+		s.progress.say(m.DescribeModel())
+	}
+	if s.jobs() < s.Jobs {
+		s.progress.say(fmt.Sprintf("The server works on %s at a time, so --jobs is lowered to that. No trial waits for another on its clock.",
+			phrase.Count(s.jobs(), "request")))
+	}
+
+	for _, arm := range arms {
+		if fixed := arm.Found.Context.Fixed(); m.Window > 0 && fixed >= m.Window {
+			s.progress.say(fmt.Sprintf("The arm %s does not fit: its tools and system prompt take about %s tokens, and the window is %s. "+
+				"Expect its trials to fail for the context; %s.",
+				arm.Found.Name, phrase.Number(fixed), phrase.Number(m.Window), m.Server.RaiseWindow()))
+		}
+
+		var garbled []string
+		for _, tool := range arm.Offered {
+			if m.Server.Garbles(tool.Schema) {
+				garbled = append(garbled, tool.Name)
+			}
+		}
+		if garbled != nil {
+			s.progress.say(fmt.Sprintf("Warning for the arm %s: %s drops $ref, oneOf, allOf and const from a schema, "+
+				"so the model will not see the whole shape of the arguments of %s.", arm.Found.Name, m.Server.Kind, phrase.Series(garbled)))
+		}
+	}
+}
+
+// The trial that a rough cost assumes.
+const (
+	guessRequests = 10
+	guessGrowth   = 1000 // tokens that each request adds to the context
+	guessOutput   = 150
+)
+
+// guessCosts returns a rough cost of one trial on each arm.
+func guessCosts(m *record.Manifest, billing price.Billing) map[string]float64 {
+	guesses := map[string]float64{}
+	for _, arm := range m.Arms {
+		guesses[arm.Name] = guessCost(arm.Context, billing)
+	}
+	return guesses
+}
+
+// guessCost returns a rough cost of one trial on an arm with some fixed context.
+func guessCost(fixed record.Context, billing price.Billing) (dollars float64) {
+	usage := transcript.Usage{CacheWrite: fixed.Fixed() + fixed.Skills, Output: guessOutput}
+	for range guessRequests {
+		dollars += billing.Cost(price.Charge{Model: billing.Model, Time: time.Now(), Usage: usage}).Dollars
+
+		usage.CacheRead = usage.Context()
+		usage.CacheWrite = guessGrowth
+	}
+	return dollars
+}
+
+// approve says what a paid run will cost, and returns an error unless the user has agreed to it.
+func (s *session) approve(m *record.Manifest, w work, spent float64) error {
+	cost := "an unknown cost, since that model has no price (see --prices)"
+	if m.Price != nil {
+		var rough float64
+		for _, spec := range w.todo {
+			rough += w.guesses[spec.Key.Arm]
+		}
+		cost = fmt.Sprintf("roughly %s, if a trial takes %d requests; a model that struggles costs several times that",
+			phrase.Dollars(rough), guessRequests)
+	}
+	s.progress.say(fmt.Sprintf("This is a paid run: %s with %s at %s, for %s.", phrase.Count(len(w.todo), "trial"), s.Model, m.Provider, cost))
+
+	switch {
+	case s.Budget > 0:
+		s.progress.say(fmt.Sprintf("It stops at %s, of which %s is spent.", phrase.Dollars(s.Budget), phrase.Dollars(spent)))
+	case s.Confirm == nil:
+		return usererror.Errorf("nothing was spent; pass --budget USD to go ahead, or --yes for no limit")
+	case !s.Confirm():
+		return errors.New("not confirmed; nothing was spent")
+	}
+	return nil
+}

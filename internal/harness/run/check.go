@@ -1,0 +1,73 @@
+package run
+
+import (
+	"context"
+	"fmt"
+
+	"toolfit/internal/harness"
+	"toolfit/internal/harness/preflight"
+	"toolfit/internal/harness/task"
+	"toolfit/internal/support/phrase"
+)
+
+// Check tries an experiment with no model. A real one that the options name is only posed as.
+func Check(ctx context.Context, o Options) (*preflight.Checkup, error) {
+	if !o.scripted() {
+		o.Model = Reference + ":" + o.Model
+	}
+	s, err := newSession(o)
+	if err != nil {
+		return nil, err
+	}
+	executor, stop, err := s.startExecutor(ctx, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer stop()
+
+	planted := preflight.Plant(s.experiment.Dir)
+	arms, err := s.examineArms(ctx, executor, planted)
+	planted.Remove()
+	if err != nil {
+		return nil, err
+	}
+	s.announceAgent(arms)
+	checkup := preflight.NewCheckup(arms, planted, s.noSandbox)
+
+	var specs []harness.Spec
+	for _, t := range s.tasks {
+		rehearsals, unsolved := s.rehearsals(t, arms)
+		specs = append(specs, rehearsals...)
+		if unsolved != nil {
+			checkup.NoteUnsolved(t.Name, unsolved)
+		}
+	}
+
+	s.progress.say(fmt.Sprintf("Rehearsing %s with no model.", phrase.Count(len(specs), "trial")))
+	return checkup, checkup.Rehearse(ctx, executor, specs, s.Jobs)
+}
+
+// rehearsals returns a trial of a task in which the model does nothing, and one
+// for each arm's solution. It also returns the arms that have tools and no solution.
+func (s *session) rehearsals(t *task.Task, arms []*preflight.Examined) (specs []harness.Spec, unsolved []string) {
+	for _, arm := range arms {
+		if !arm.Found.Ran() || !t.RunsOn(arm.Settings.Name) {
+			continue
+		}
+
+		spec := arm.Spec(t, 1, seedFor(s.Seed, t, 1))
+		spec.TimeLimit = s.timeLimit(t, nil)
+		if len(specs) == 0 {
+			specs = append(specs, spec)
+		}
+
+		spec.Solution = s.experiment.Solution(t, arm.Settings, "")
+		switch {
+		case spec.Solution != "":
+			specs = append(specs, spec)
+		case !arm.Settings.Bare():
+			unsolved = append(unsolved, arm.Settings.Name)
+		}
+	}
+	return specs, unsolved
+}

@@ -1,0 +1,123 @@
+package run
+
+import (
+	"io"
+	"net/http"
+	"slices"
+	"strings"
+	"time"
+
+	"toolfit/internal/harness/experiment"
+	"toolfit/internal/harness/task"
+	"toolfit/internal/support/suggest"
+	"toolfit/internal/support/usererror"
+)
+
+const (
+	defaultTrials = 5
+	maxTrials     = 10_000
+	// maxJobs is far more than a machine or a provider's rate limit will carry.
+	maxJobs = 256
+)
+
+// Options are the flags of run and check.
+type Options struct {
+	Experiment string
+	Agent      string
+	Model      string // Reference may be followed by ":" and the model to pose as
+	Protocol   string
+	BaseURL    string
+	Arms       []string
+	Tasks      []string
+	Solution   string
+	Prices     string
+	NoSandbox  bool
+	Jobs       int
+	Seed       uint64
+	// GitHubOwner asks for a real GitHub, at GitHubHost.
+	GitHubOwner string
+	GitHubHost  string
+
+	Trials      int // 0 for the default
+	Out         string
+	Budget      float64 // 0 for none
+	Shard       Shard
+	Drain       time.Duration
+	Timeout     time.Duration // 0 for the experiment's
+	Temperature *float64      // nil for the model's own
+	Effort      string        // "" for the agent's and the model's own
+	Header      http.Header   // is added to every request
+	Window      int64         // 0 for what the server says
+	// ReportArms are those that the report will ask for, so that a slip shows before anything is spent.
+	ReportArms []string
+	// Confirm asks whether to spend money without a budget. It is nil if nobody can be asked.
+	Confirm func() bool
+
+	Progress io.Writer
+}
+
+// pickTasks returns the tasks that the options name, or else all that are not opt-in.
+func (o *Options) pickTasks(e *experiment.Experiment) ([]*task.Task, error) {
+	var picked []*task.Task
+	var names []string
+	for _, t := range e.Tasks {
+		names = append(names, t.Name)
+		if slices.Contains(o.Tasks, t.Name) || len(o.Tasks) == 0 && !t.OptIn {
+			picked = append(picked, t)
+		}
+	}
+
+	for _, name := range o.Tasks {
+		if !slices.Contains(names, name) {
+			return nil, usererror.Errorf("unknown task %q; %s", name, suggest.Clause(name, names))
+		}
+	}
+	return picked, nil
+}
+
+// pickArms returns the arms that the options name, or else all, if one of the tasks runs on them.
+func (o *Options) pickArms(e *experiment.Experiment, tasks []*task.Task) ([]*experiment.Arm, error) {
+	for _, name := range slices.Concat(o.Arms, o.ReportArms) {
+		if name != "" && e.Arms[name] == nil {
+			return nil, usererror.Errorf("unknown arm %q; %s", name, suggest.Clause(name, e.ArmNames()))
+		}
+	}
+
+	var picked []*experiment.Arm
+	for _, arm := range e.Order {
+		wanted := len(o.Arms) == 0 || slices.Contains(o.Arms, arm.Name)
+		hasTask := slices.ContainsFunc(tasks, func(t *task.Task) bool { return t.RunsOn(arm.Name) })
+		if wanted && hasTask {
+			picked = append(picked, arm)
+		}
+	}
+
+	if len(picked) == 0 {
+		return nil, usererror.Errorf("none of those tasks runs on those arms")
+	}
+	return picked, nil
+}
+
+// checkSolution returns an error if --solution names none that a task has.
+func (o *Options) checkSolution(e *experiment.Experiment) error {
+	if o.Solution == "" {
+		return nil
+	}
+	if !o.scripted() {
+		return usererror.Errorf("--solution is for the reference model; leave it out with --model %s", o.Model)
+	}
+
+	var names []string
+	for _, t := range e.Tasks {
+		for _, key := range t.Solutions() {
+			if _, name, ok := strings.Cut(key, ":"); ok && !slices.Contains(names, name) {
+				names = append(names, name)
+			}
+		}
+	}
+
+	if !slices.Contains(names, o.Solution) {
+		return usererror.Errorf("no task has a solution named %q; %s", o.Solution, suggest.Clause(o.Solution, names))
+	}
+	return nil
+}

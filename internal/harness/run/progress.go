@@ -1,0 +1,153 @@
+package run
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"golang.org/x/term"
+
+	"toolfit/internal/harness/record"
+	"toolfit/internal/model/transcript"
+	"toolfit/internal/support/display"
+	"toolfit/internal/support/phrase"
+)
+
+// quietTime is how long a log may stay silent while a trial runs.
+const quietTime = 30 * time.Second
+
+// progress prints a line for each finished trial, and a status of those that
+// are running: as a last line on a terminal, and now and then in a log.
+type progress struct {
+	out      io.Writer
+	terminal *os.File
+
+	mu          sync.Mutex
+	began       time.Time
+	lastLine    time.Time
+	done, total int
+	running     []*underWay
+}
+
+// underWay is what a running trial has used so far.
+type underWay struct {
+	key      record.Key
+	requests int
+	tokens   int64
+}
+
+func newProgress(out io.Writer) *progress {
+	p := &progress{out: out}
+	if f, ok := out.(*os.File); ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" {
+		p.terminal = f
+	}
+	return p
+}
+
+// update changes the state, prints a line unless it is empty, and draws the last line again.
+func (p *progress) update(change func() (line string)) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	line := change()
+
+	if p.terminal != nil {
+		fmt.Fprint(p.out, "\r\x1b[K")
+	}
+	if line != "" {
+		fmt.Fprintln(p.out, display.Lines(line))
+		p.lastLine = time.Now()
+	}
+	if p.terminal != nil && len(p.running) > 0 {
+		width, _, _ := term.GetSize(int(p.terminal.Fd()))
+		fmt.Fprint(p.out, display.Fit(p.status(), max(width-1, 20)))
+	}
+}
+
+func (p *progress) status() string {
+	var trials []string
+	for _, t := range p.running {
+		text := t.key.String()
+		if t.requests > 0 {
+			text += fmt.Sprintf(" (%s, %s)", phrase.Count(t.requests, "request"), phrase.Count(t.tokens, "token"))
+		}
+		trials = append(trials, text)
+	}
+
+	elapsed := time.Since(p.began).Round(time.Second)
+	return display.Line(fmt.Sprintf("%d of %d done in %v; running %s", p.done, p.total, elapsed, strings.Join(trials, ", ")))
+}
+
+func (p *progress) say(text string) { p.update(func() string { return text }) }
+
+// begin starts the count, and keeps the status moving until end is called.
+func (p *progress) begin(total int) (end func()) {
+	p.began = time.Now()
+	p.lastLine = p.began
+	p.total = total
+
+	ticker := time.NewTicker(time.Second)
+	ended := make(chan struct{})
+	go func() {
+		for {
+			select {
+			case <-ticker.C:
+				p.tick()
+			case <-ended:
+				return
+			}
+		}
+	}()
+	return func() {
+		ticker.Stop()
+		close(ended)
+	}
+}
+
+func (p *progress) tick() {
+	p.update(func() string {
+		if p.terminal == nil && len(p.running) > 0 && time.Since(p.lastLine) >= quietTime {
+			return p.status()
+		}
+		return ""
+	})
+}
+
+func (p *progress) start(key record.Key) {
+	p.update(func() string {
+		p.running = append(p.running, &underWay{key: key})
+		return ""
+	})
+}
+
+// reply counts one of a running trial's requests.
+func (p *progress) reply(key record.Key, usage transcript.Usage) {
+	p.update(func() string {
+		for _, t := range p.running {
+			if t.key == key {
+				t.requests++
+				t.tokens += usage.Total()
+			}
+		}
+		return ""
+	})
+}
+
+// finish takes a trial that has ended, or nil for one that was given up.
+func (p *progress) finish(key record.Key, t *record.Trial) {
+	p.update(func() string {
+		p.running = slices.DeleteFunc(p.running, func(u *underWay) bool { return u.key == key })
+		if t == nil {
+			return ""
+		}
+
+		p.done++
+		count := fmt.Sprintf("[%*d/%d]", len(fmt.Sprint(p.total)), p.done, p.total)
+		outcome := display.Clip(display.Line(t.Outcome()), 400)
+		tokens := phrase.Number(float64(t.Usage.Total()))
+		return fmt.Sprintf("%s %s: %s (%s tokens, %.1fs)", count, display.Line(key.String()), outcome, tokens, t.Seconds)
+	})
+}

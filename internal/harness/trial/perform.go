@@ -1,0 +1,199 @@
+package trial
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"time"
+
+	"toolfit/internal/harness"
+	"toolfit/internal/harness/agent"
+	"toolfit/internal/harness/cause"
+	"toolfit/internal/harness/gateway"
+	"toolfit/internal/harness/modelserver"
+	"toolfit/internal/harness/record"
+	"toolfit/internal/harness/score"
+	"toolfit/internal/harness/surface"
+	"toolfit/internal/harness/task"
+	"toolfit/internal/model/transcript"
+	"toolfit/internal/support/plainjson"
+	"toolfit/internal/support/redact"
+)
+
+// perform runs the agent, scores what it did and checks the end state. After an
+// error the result still holds the files and the usage, since they were paid for.
+func (t *Trial) perform(ctx context.Context, result *harness.Result) error {
+	run, err := t.runAgent(ctx, t.model(), t.Spec.TimeLimit)
+	if err != nil {
+		return err
+	}
+	t.awaitServer(ctx, run)
+
+	strike := t.redactor(run.gatewayKey)
+	answer := run.Transcript.Answer() // the check sees it before credentials are struck out
+	t.keep(result, run, strike)
+	if err := t.failure(run); err != nil {
+		return err
+	}
+
+	noteEnding(result.Record, run, strike)
+	t.countTools(ctx, result, run.Transcript)
+	return t.check(ctx, result.Record, answer, strike)
+}
+
+// model returns the gateway's settings that say who the model is.
+func (t *Trial) model() gateway.Config {
+	e := t.Arm.Experiment()
+	model := t.Spec.Model
+	if model.Scripted {
+		return gateway.Config{Script: t.playSolution, Caps: gateway.Caps{Tokens: e.TokenCap}}
+	}
+
+	return gateway.Config{
+		Upstream: &gateway.Upstream{
+			Endpoint: t.host.Endpoint,
+			Model:    model.Name,
+			Sampling: model.Sampling,
+			Window:   model.Window,
+			Server:   model.Server,
+		},
+		Caps: gateway.Caps{Tokens: e.TokenCap, Requests: e.RequestCap, Repeats: e.RepeatCap},
+		Afford: func(ctx context.Context, pause func() (resume func())) error {
+			return t.host.Account.Afford(ctx, t.Spec.Key, pause)
+		},
+		Spent: func(charge gateway.Charge) { t.host.Account.Spend(t.Spec.Key, charge) },
+	}
+}
+
+func (t *Trial) playSolution(ctx context.Context, dialogue *gateway.Dialogue) (string, error) {
+	if t.Spec.Solution == "" {
+		return "I have no tool that can do this.", nil
+	}
+	return t.session.Solve(ctx, t.Spec.Solution, agent.NewActor(ctx, t.Arm.Agent.Recipe, dialogue, t.Surface))
+}
+
+// awaitServer waits, off the trial's clock, until a local server has let go of
+// a request that was abandoned. One that then answers was slow and not broken,
+// so the trial has merely run out of time.
+func (t *Trial) awaitServer(ctx context.Context, run *agentRun) {
+	if !run.Abandoned || !t.Spec.Model.Server.IsLocal() {
+		return
+	}
+
+	err := modelserver.AwaitIdle(ctx, t.host.Endpoint.BaseURL, t.host.Endpoint.Credential(), t.Spec.Model.Name)
+	switch {
+	case err != nil:
+		run.Fault = cause.Lastingf(cause.ProviderUnreachable, "%w", err)
+	case run.Fault != nil && run.Fault.Kind == cause.ProviderStalled:
+		run.Fault = nil
+	}
+}
+
+// keep adds a run's usage, files and verdict to a result. It redacts the
+// transcript in place first, so that the verdict's spans fit what is stored.
+func (t *Trial) keep(result *harness.Result, run *agentRun, strike redact.Func) {
+	said := run.Transcript
+	said.Agent.Name = t.Arm.Agent.Recipe.Name
+	said.Agent.Version = t.Arm.Agent.Version
+	said.Agent.Model = t.Spec.Model.Name
+	if t.Spec.Model.Scripted {
+		said.Notes = "Scripted: a reference solution played the model, and the token counts are estimates."
+	}
+
+	// The surface shares parts with the recipe and the spec, which must not change.
+	evidence := record.Evidence{Surface: copyOf(t.Surface), World: t.world.Log.Take()}
+	strike.Within(said)
+	strike.Within(&evidence)
+
+	r := result.Record
+	r.TimedOut = run.ending().Kind == cause.TimeLimit
+	r.Capped = run.ending().Kind == cause.TokenCap
+	r.AgentNotes = run.notes
+	r.StopReason = strike(run.StopReason)
+	r.Seconds = run.took.Round(time.Millisecond).Seconds()
+	noteBill(r, score.Count(said, t.Spec.Model.Billing))
+	r.LowerBound = r.LowerBound || run.Abandoned || run.Uncounted
+
+	result.Files = map[string][]byte{
+		record.AgentOutFile:   []byte(strike(run.stdout.String())),
+		record.AgentErrFile:   []byte(strike(run.stderr.String())),
+		record.ServersErrFile: []byte(strike(run.serversStderr.String())),
+		record.TranscriptFile: plainjson.Indented(said),
+		record.EvidenceFile:   plainjson.Indented(evidence),
+	}
+
+	r.Verdict = score.Judge(said, evidence)
+	r.Unsupported = score.Unsupported(evidence.World)
+}
+
+func copyOf(s *surface.Surface) *surface.Surface {
+	duplicate := new(surface.Surface)
+	_ = json.Unmarshal(plainjson.Compact(s), duplicate) // it is stored as JSON, so nothing is lost
+	return duplicate
+}
+
+func noteBill(r *record.Trial, bill score.Bill) {
+	r.Usage = bill.Usage
+	r.Requests = bill.Requests
+	r.PeakContext = bill.PeakContext
+	r.LowerBound = bill.LowerBound
+	r.Cost = bill.Cost
+	r.Unpriced = bill.Unpriced
+	if !r.Scripted { // a script's cache is its own
+		r.ColdCost = bill.ColdCost
+	}
+	r.Causes = bill.Causes
+}
+
+// noteEnding adds what the check cannot see of how the agent ended.
+func noteEnding(r *record.Trial, run *agentRun, strike redact.Func) {
+	noRoute, hasNoRoute := errors.AsType[*task.NoRoute](run.ScriptErr)
+	switch {
+	case hasNoRoute:
+		r.NoRoute = strike(noRoute.Reason)
+	case run.ScriptErr != nil:
+		r.Notes = append(r.Notes, "the solution stopped: "+strike(run.ScriptErr.Error()))
+	}
+
+	r.Ending = run.ending()
+	r.Ending.Detail = strike(r.Ending.Detail)
+	if run.endedBy == nil && run.exitCode != 0 && r.Ending.Kind == "" {
+		r.Notes = append(r.Notes, fmt.Sprintf("the agent ended with code %d", run.exitCode))
+	}
+}
+
+func (t *Trial) countTools(ctx context.Context, result *harness.Result, said *transcript.Transcript) {
+	use := score.Tools(said, t.Surface, func(kind, text string, ok bool) (string, bool) {
+		outcome, _ := t.Arm.Agent.Recipe.Unwrap(ctx, kind, text, ok)
+		return outcome.Text, outcome.OK
+	})
+
+	result.Record.ToolCalls = use.Calls
+	result.Record.Tools = use.ByTool
+	result.LastToolError = use.LastError
+}
+
+// check runs the task's check, once every process of the trial has ended.
+func (t *Trial) check(ctx context.Context, r *record.Trial, answer string, strike redact.Func) error {
+	ctx, cancel := context.WithTimeout(ctx, controllerTime)
+	defer cancel()
+	failures, err := t.session.Check(ctx, answer)
+	if err != nil {
+		return fmt.Errorf("the check failed to run: %w", err)
+	}
+
+	for _, failure := range failures {
+		r.Failures = append(r.Failures, strike(failure))
+	}
+	r.Passed = len(failures) == 0 && !r.Ending.Kind.Fails()
+
+	switch {
+	case r.Ending.Kind != "":
+	case r.Passed:
+		r.Ending.Kind = cause.Finished
+	default:
+		r.Ending.Kind = cause.WrongEndState
+	}
+	return nil
+}

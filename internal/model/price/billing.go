@@ -1,0 +1,120 @@
+package price
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"time"
+
+	"toolfit/internal/model/transcript"
+)
+
+// Billing prices the replies of the model that a user has named.
+type Billing struct {
+	Table *Table `json:"table"`
+	Model string `json:"model"`
+	// Provider is the catalogue's name for who serves the model, if it knows the address.
+	Provider string `json:"provider,omitempty"`
+	// Local is set if the model runs on the user's own server.
+	Local bool `json:"local,omitempty"`
+}
+
+// Free reports whether the model is local and has been given no price. Dollars are then left out, and not counted as zero.
+func (b Billing) Free() bool { return b.Local && b.Price(b.Model) == nil }
+
+// Date returns the day on which the model's price was listed.
+func (b Billing) Date() string { return b.Table.listing(b.Provider, b.Model).date }
+
+// Price returns the price of a reply that came under some model's name, or nil. A server may answer
+// under a name of its own, and then a price for the name that the user gave is the one meant.
+func (b Billing) Price(answeredAs string) *Price {
+	if b.Local { // its name may be borrowed from a hosted model
+		return b.Table.Own(b.Model)
+	}
+
+	p := b.Table.listing(b.Provider, answeredAs).Price
+	if p != nil || Hosted(answeredAs) {
+		return p
+	}
+	return b.Table.listing(b.Provider, b.Model).Price
+}
+
+// A Charge is what a provider bills for one reply.
+type Charge struct {
+	Model string // that answered
+	Time  time.Time
+	Usage transcript.Usage
+	Terms transcript.Terms
+}
+
+// A Cost is a Charge in dollars.
+type Cost struct {
+	Dollars float64
+	// Unknown is set if the model has no price.
+	Unknown bool
+	// Missing names each part of the bill that has no price. Dollars is then a lower bound.
+	Missing []string
+}
+
+// usOnlyFactor is what Anthropic charges for keeping a request in the United States.
+const usOnlyFactor = 1.1
+
+// cheaperTiers cost less than the standard one, whose price would therefore be no lower bound.
+var cheaperTiers = []string{"flex", "batch"}
+
+// Cost prices a reply.
+func (b Billing) Cost(charge Charge) (cost Cost) {
+	p := b.Price(charge.Model)
+	if p == nil {
+		return Cost{Unknown: charge.Usage.Total() > 0}
+	}
+	p = p.at(charge.Time)
+	terms := charge.Terms
+	cost.Missing = slices.Clone(terms.Unread)
+
+	switch {
+	case terms.Tier == "":
+	case p.Tiers[terms.Tier] != nil:
+		p = p.Tiers[terms.Tier]
+	case slices.Contains(cheaperTiers, terms.Tier):
+		return Cost{Unknown: true}
+	default:
+		cost.Missing = append(cost.Missing, "the tier "+terms.Tier)
+	}
+
+	factor := 1.0
+	switch terms.Region {
+	case "":
+	case "us":
+		factor = usOnlyFactor
+	default:
+		cost.Missing = append(cost.Missing, "the region "+terms.Region)
+	}
+
+	context, output := p.Parts(charge.Usage)
+	cost.Dollars = factor * (context + output)
+	cost.addFees(p, terms.Uses)
+
+	for _, nested := range terms.Nested {
+		if other := b.Table.listing(b.Provider, nested.Model).Price; other != nil {
+			context, output := other.Parts(nested.Usage)
+			cost.Dollars += factor * (context + output)
+		} else {
+			cost.Missing = append(cost.Missing, fmt.Sprintf("the model %s, which worked inside a reply", nested.Model))
+		}
+	}
+	return cost
+}
+
+func (c *Cost) addFees(p *Price, uses map[string]int64) {
+	const thousand = 1000
+	c.Dollars += p.Fees[EachRequest] / thousand
+
+	for _, tool := range slices.Sorted(maps.Keys(uses)) {
+		if fee, listed := p.Fees[tool]; listed {
+			c.Dollars += fee * float64(uses[tool]) / thousand
+		} else {
+			c.Missing = append(c.Missing, "the provider's tool "+tool)
+		}
+	}
+}

@@ -1,0 +1,190 @@
+package pack
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"toolfit/internal/packctl/platform"
+	"toolfit/internal/packctl/value"
+	"toolfit/internal/support/suggest"
+	"toolfit/internal/support/usererror"
+	"toolfit/internal/support/yamlfile"
+)
+
+// maxMistakes is how many mistakes are told in full. The rest are only counted.
+const maxMistakes = 10
+
+// A loader fills a Pack. It collects the mistakes in single objects, so that the user sees several at once.
+type loader struct {
+	*Pack
+	dir      string
+	doc      *yamlfile.Document // pack.yaml
+	mistakes []error
+}
+
+// Load reads the pack in a folder. A variable without a value is no mistake here: see Unset.
+func Load(dir string, options Options) (*Pack, error) {
+	l := &loader{
+		Pack: &Pack{byID: map[platform.Name]*Object{}},
+		dir:  dir,
+	}
+	if err := l.readManifest(); err != nil {
+		return nil, err
+	}
+	if err := l.loadPlatform(); err != nil {
+		return nil, err
+	}
+	if err := l.resolveVars(options); err != nil {
+		return nil, err
+	}
+	if err := fs.WalkDir(os.DirFS(dir), ".", l.visitFile); err != nil {
+		return nil, err
+	}
+
+	// After a mistake, each reference to the object that was lost would be reported too.
+	if len(l.mistakes) == 0 {
+		l.link()
+	}
+	l.sortByKind()
+	return l.Pack, l.joinMistakes()
+}
+
+func (l *loader) readManifest() error {
+	file := filepath.Join(l.dir, ManifestFile)
+	if _, err := os.Stat(file); err != nil {
+		return usererror.At(l.dir, 0, "not a pack: a pack is a folder with pack.yaml in it")
+	}
+	doc, err := yamlfile.Read(file, &l.Manifest)
+	if err != nil {
+		return err
+	}
+	l.doc = doc
+
+	switch {
+	case l.Format > Format:
+		return doc.Errorf([]string{"format"}, "format %d is from a newer packctl; upgrade this one", l.Format)
+	case !ValidName.MatchString(l.Name):
+		return doc.Errorf([]string{"name"}, "name must be up to 48 small letters, digits and hyphens")
+	case l.Manifest.Platform == "":
+		return doc.Errorf(nil, "add platform: a built-in one's name, or a file's")
+	}
+	return nil
+}
+
+func (l *loader) loadPlatform() error {
+	p, err := platform.Load(l.Manifest.Platform, l.dir)
+	l.Platform = p
+
+	// A mistake that lies in no file is in the platform's name, which pack.yaml gives.
+	if mistake, ok := errors.AsType[*usererror.Error](err); ok && mistake.File == "" {
+		return l.doc.Errorf([]string{"platform"}, "%v", err)
+	}
+	return err
+}
+
+func (l *loader) resolveVars(options Options) error {
+	values, unset, err := ResolveVars(l.Vars, l.Platform.Vars, options)
+	if err != nil {
+		return err
+	}
+	l.Values = values
+	l.Unset = unset
+
+	for name, v := range l.Vars {
+		if v.Secret {
+			l.Secrets = append(l.Secrets, values[name])
+		}
+	}
+	return nil
+}
+
+// visitFile is the fs.WalkDirFunc for the pack's folder. It passes over all that is hidden.
+func (l *loader) visitFile(name string, entry fs.DirEntry, err error) error {
+	if err != nil {
+		return usererror.Unreadable(filepath.Join(l.dir, name), err)
+	}
+
+	hidden := name != "." && strings.HasPrefix(entry.Name(), ".")
+	switch {
+	case hidden && entry.IsDir():
+		return fs.SkipDir
+	case hidden || entry.IsDir():
+		return nil
+	case strings.EqualFold(filepath.Ext(name), ".json"):
+		return l.readFile(name)
+	}
+	return l.refuseLinkedFolder(name)
+}
+
+// readFile reads KIND.json or KIND/**.json. Other JSON is a mistake, since a
+// misspelt name would make its objects look dropped from the pack.
+func (l *loader) readFile(name string) error {
+	file := filepath.Join(l.dir, name)
+	kind := KindOf(l.Platform, name)
+	if kind == nil {
+		unknown := strings.TrimSuffix(firstElement(name), ".json")
+		hint := suggest.Clause(unknown, value.SortedKeys(l.Platform.Kinds))
+		return usererror.At(file, 0, "%s has no kind %q; %s", l.Platform.Name, unknown, hint)
+	}
+
+	l.Files = append(l.Files, name)
+	return readObjects(file, func(body value.Object, line int) error {
+		if len(l.Objects) >= MaxObjects {
+			return usererror.At(file, line, "more than the limit of %d objects; split the pack", MaxObjects)
+		}
+		l.add(&Object{Kind: kind, Body: body, File: file, Line: line})
+		return nil
+	})
+}
+
+// refuseLinkedFolder fails for a link to a folder of objects, which the walk would leave unread.
+func (l *loader) refuseLinkedFolder(name string) error {
+	file := filepath.Join(l.dir, name)
+	info, err := os.Stat(file)
+	isFolder := err == nil && info.IsDir()
+	if isFolder && l.Platform.Kinds[firstElement(name)] != nil {
+		return usererror.At(file, 0, "a link to a folder is not followed; link its files, or move it here")
+	}
+	return nil
+}
+
+// KindOf returns the kind of the objects in one of a pack's files, or nil if it is no such file.
+func KindOf(p *platform.Platform, name string) *platform.Kind {
+	stem, isJSON := strings.CutSuffix(strings.ToLower(name), ".json")
+	hidden := strings.Contains(stem, "/.")
+	if !isJSON || hidden {
+		return nil
+	}
+	return p.Kinds[firstElement(stem)]
+}
+
+// firstElement returns what stands before the first slash of a file's name, in small letters.
+func firstElement(name string) string {
+	first, _, _ := strings.Cut(strings.ToLower(name), "/")
+	return first
+}
+
+func (l *loader) sortByKind() {
+	rank := map[*platform.Kind]int{}
+	for i, k := range l.Platform.Order {
+		rank[k] = i
+	}
+	slices.SortStableFunc(l.Objects, func(a, b *Object) int { return rank[a.Kind] - rank[b.Kind] })
+}
+
+// report notes a mistake, and lets the loading go on.
+func (l *loader) report(mistake error) { l.mistakes = append(l.mistakes, mistake) }
+
+func (l *loader) joinMistakes() error {
+	told := l.mistakes
+	if len(told) > maxMistakes {
+		rest := fmt.Errorf("and %d more", len(told)-maxMistakes)
+		told = append(told[:maxMistakes], rest)
+	}
+	return errors.Join(told...)
+}

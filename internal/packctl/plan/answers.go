@@ -1,0 +1,116 @@
+package plan
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"toolfit/internal/packctl/platform"
+	"toolfit/internal/packctl/value"
+	"toolfit/internal/support/suggest"
+	"toolfit/internal/support/usererror"
+)
+
+// wildcard stands in a decision for any kind or any key.
+const wildcard = "*"
+
+// A Decision answers the questions about one object, one kind ("*" for Key) or all ("*" for both).
+type Decision struct {
+	Kind   string
+	Key    string // or the object's title
+	Choice Choice
+}
+
+func (d Decision) String() string { return d.Kind + "/" + d.Key + "=" + string(d.Choice) }
+
+// Decisions are in the order given.
+type Decisions []Decision
+
+// ParseDecision reads KIND/KEY=CHOICE, KIND=CHOICE or *=CHOICE.
+func ParseDecision(p *platform.Platform, text string) (Decision, error) {
+	equals := strings.LastIndex(text, "=")
+	if equals < 0 {
+		return Decision{}, usererror.Errorf("%q is not KIND/KEY=CHOICE or KIND=CHOICE", text)
+	}
+
+	kind, key, hasKey := strings.Cut(strings.TrimSpace(text[:equals]), "/")
+	if !hasKey {
+		key = wildcard
+	}
+	word, id, picks := strings.Cut(strings.TrimSpace(text[equals+1:]), ":")
+	d := Decision{Kind: strings.ToLower(kind), Key: key, Choice: Choice(strings.ToLower(word))}
+
+	if d.Kind != wildcard && p.Kinds[d.Kind] == nil {
+		return d, usererror.Errorf("%s: no kind %q; %s", text, kind, suggest.Clause(kind, value.SortedKeys(p.Kinds)))
+	}
+	if !slices.Contains(allChoices, d.Choice) {
+		return d, usererror.Errorf("%s: no choice %q; %s", text, word, suggest.Clause(word, Words(allChoices)))
+	}
+	if picks {
+		d.Choice = d.Choice.picking(id)
+	}
+	return d, nil
+}
+
+// A scope says how closely a decision names an object. A higher one takes precedence.
+type scope int
+
+const (
+	scopeNone scope = iota // it is about other objects
+	scopeAll
+	scopeKind
+	scopeObject
+)
+
+// scope takes the step's title, which may stand for its key.
+func (d Decision) scope(s *Step, title string) scope {
+	namesTitle := title != "" && d.Key == title
+	switch {
+	case d.Kind != wildcard && d.Kind != s.Kind.Name:
+		return scopeNone
+	case d.Key == s.Key || namesTitle:
+		return scopeObject
+	case d.Key != wildcard:
+		return scopeNone
+	case d.Kind != wildcard:
+		return scopeKind
+	}
+	return scopeAll
+}
+
+// choose returns the answer among these: the object's own, else its kind's, else
+// one for all; of equals, the last. Decisions wider than widest do not count.
+func (p *planner) choose(s *Step, choices []Choice, widest scope) Choice {
+	title := s.Title()
+	choice := Undecided
+	best := scopeNone
+
+	for i, d := range p.Decisions {
+		scope := d.scope(s, title)
+		if scope < widest || scope < best {
+			continue
+		}
+
+		switch {
+		case slices.Contains(choices, d.Choice):
+			best = scope
+			choice = d.Choice
+			p.used[i] = true
+		case scope == scopeObject && scope > best:
+			// An object's own decision that does not fit leaves the question
+			// open, since a wider one is then surely not what was meant.
+			best = scope
+			choice = Undecided
+		}
+	}
+	return choice
+}
+
+// noteUnusedDecisions tells of each decision about one object that answered nothing.
+func (p *planner) noteUnusedDecisions() {
+	for i, d := range p.Decisions {
+		if !p.used[i] && d.Key != wildcard {
+			p.Notes = append(p.Notes, fmt.Sprintf("The choice %s answers no question.", d))
+		}
+	}
+}

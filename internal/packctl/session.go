@@ -1,0 +1,169 @@
+package packctl
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"strings"
+
+	"toolfit/internal/packctl/apply"
+	"toolfit/internal/packctl/pack"
+	"toolfit/internal/packctl/plan"
+	"toolfit/internal/packctl/review"
+	"toolfit/internal/packctl/target"
+	"toolfit/internal/support/textfile"
+	"toolfit/internal/support/usererror"
+)
+
+// A session is a job with its files loaded and a client for its target.
+type session struct {
+	Job
+	client *target.Client
+	input  plan.Input // filled in as the target is observed
+}
+
+// open loads a job's files. It sends nothing yet.
+func (j Job) open() (*session, error) {
+	t, err := target.Load(j.Target)
+	if err != nil {
+		return nil, err
+	}
+	p, err := j.loadPack(t)
+	if err != nil {
+		return nil, err
+	}
+	decisions, err := j.decisions(p)
+	if err != nil {
+		return nil, err
+	}
+
+	client, err := target.NewClient(t, p.Platform, p.Values)
+	if err != nil {
+		return nil, err
+	}
+	client.Hide(p.Secrets...)
+
+	input := plan.Input{
+		Pack:      p,
+		Identity:  t.Identity(),
+		Data:      target.Data{},
+		Decisions: decisions,
+		Uninstall: j.Uninstall,
+	}
+	return &session{Job: j, client: client, input: input}, nil
+}
+
+// loadPack loads the pack, and checks that the variables which the job needs have values.
+func (j Job) loadPack(t *target.Target) (*pack.Pack, error) {
+	p, err := pack.Load(j.Pack, pack.Options{Vars: j.Vars, TargetVars: t.Vars})
+	if err != nil {
+		return nil, err
+	}
+
+	for _, name := range p.Unset {
+		// An uninstall goes by the stamps, and needs only the variables that stand in requests.
+		if !j.Uninstall || slices.Contains(p.Platform.Vars, name) {
+			return nil, pack.MissingVar(name)
+		}
+	}
+	return p, nil
+}
+
+// decisions reads the file and then the flags.
+func (j Job) decisions(p *pack.Pack) (plan.Decisions, error) {
+	all, err := j.decisionsInFile(p)
+	if err != nil {
+		return nil, err
+	}
+
+	for _, flag := range j.Decide {
+		d, err := plan.ParseDecision(p.Platform, flag)
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, d)
+	}
+	return all, nil
+}
+
+// decisionsInFile reads one decision from each line that is not empty or a comment.
+func (j Job) decisionsInFile(p *pack.Pack) (all plan.Decisions, err error) {
+	if j.DecisionsFile == "" {
+		return nil, nil
+	}
+	text, err := textfile.Read(j.DecisionsFile, textfile.SourceLimit)
+	if err != nil {
+		return nil, err
+	}
+
+	for i, line := range strings.Split(text, "\n") {
+		line = strings.TrimSpace(line)
+		if line == "" || strings.HasPrefix(line, "#") {
+			continue
+		}
+		d, err := plan.ParseDecision(p.Platform, line)
+		if err != nil {
+			return nil, usererror.At(j.DecisionsFile, i+1, "%v", err)
+		}
+		all = append(all, d)
+	}
+	return all, nil
+}
+
+// plan observes the target and plans. A plan that could be carried out is rehearsed.
+func (s *session) plan(ctx context.Context) (*plan.Plan, error) {
+	if err := s.client.CheckTools(ctx); err != nil {
+		return nil, err
+	}
+	if err := s.observe(ctx); err != nil {
+		return nil, err
+	}
+
+	p, err := s.planAndAsk(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if len(p.Blocks) == 0 && p.Count(plan.Open) == 0 {
+		p.Blocks = apply.Rehearse(p, s.client)
+	}
+	return p, nil
+}
+
+func (s *session) observe(ctx context.Context) (err error) {
+	s.input.Snapshot, err = s.client.Observe(ctx)
+	return err
+}
+
+// planAndAsk plans until the plan needs no more answers from the target.
+// It asks for data and about deletes only where the plan turns on them.
+func (s *session) planAndAsk(ctx context.Context) (*plan.Plan, error) {
+	deletesMayBeOff := s.client.Target.ByMCP()
+	deletes := func(step *plan.Step) bool { return step.Replace || step.Action == plan.Delete }
+
+	for {
+		p, err := plan.Make(s.input)
+		if err != nil {
+			return nil, err
+		}
+
+		switch {
+		case len(p.Probes) > 0:
+			err = s.client.Probe(ctx, slices.Compact(p.Probes), s.input.Data)
+		case deletesMayBeOff && slices.ContainsFunc(p.Steps, deletes):
+			s.input.DeletesOff, err = s.client.DeletesOff(ctx)
+			deletesMayBeOff = false
+		default:
+			return p, nil
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+}
+
+func (s *session) report(p *plan.Plan) *review.Report {
+	return review.New(p, s.client.Target, s.client.Redactor())
+}
+
+// redact returns an error with the same text, but for the secrets.
+func (s *session) redact(err error) error { return errors.New(s.client.Redactor()(err.Error())) }

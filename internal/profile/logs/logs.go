@@ -1,0 +1,107 @@
+// Package logs reads what agents leave behind, in any of their formats, as one
+// stream of events. It takes a line at a time, so memory does not grow with a
+// file's text, and it counts and passes over all that it does not understand.
+//
+// Each format has a decoder in a file of its own, and a line in the list formats.
+package logs
+
+import (
+	"time"
+
+	"toolfit/internal/model/transcript"
+)
+
+// A Kind is what an Event is.
+type Kind uint8
+
+// The kinds. Those from Said to Call are the model's output.
+const (
+	Asked Kind = iota // a request to the model
+	Said
+	Thought
+	Call
+	Result
+	Prompt
+	Skill
+	Reminder // what the agent adds by itself
+	Summary  // what a compaction leaves
+	Compaction
+)
+
+// An Event is one thing that entered a model's context. Text is borrowed from
+// the reader's buffer, and must be copied to be kept.
+type Event struct {
+	Kind    Kind
+	Thread  string // "" for the main thread, or else a subagent's name
+	Place   int    // a line, or a step of ATIF
+	Time    time.Time
+	Request *Request // the request that this is, or is the output of
+	Tool    string
+	Call    uint64 // joins a call and its result
+	Text    Raw
+	Bytes   int // of text; a picture counts as the text that costs the same
+	Failed  bool
+}
+
+// A Request is one request to a model. It may change until its log has been read to the end.
+type Request struct {
+	ID      uint64 // the same in each log that repeats it
+	Session string
+	Model   string
+	Usage   transcript.Usage
+	Settled bool    // the output count is known to be the final one
+	Seconds float64 // if the log says
+}
+
+// A Schema is a tool that was offered.
+type Schema struct {
+	Name  string
+	Bytes int
+}
+
+// A Log is what is known of a file as a whole.
+type Log struct {
+	Format string // "" if it is no log
+	// Finals are the file's own totals, by session and model.
+	Finals map[string]map[string]transcript.Usage
+	// TotalsOnly is set if there is usage only in Finals, and the requests are inferred.
+	TotalsOnly bool
+	// Streamed is set if output counts are placeholders unless Settled.
+	Streamed bool
+	// Scripted is set if a script played the model's part.
+	Scripted bool
+	// Unseen counts requests that must have been made, and that only Finals cover.
+	Unseen      int
+	SystemBytes int
+	Schemas     []Schema
+
+	// What was passed over:
+	Unknown   int  // records of a type that no decoder knows
+	Broken    int  // lines that are not JSON
+	Oversized int  // lines longer than MaxLine
+	CutOff    bool // the file ends in the middle of a record
+}
+
+// Larger returns the larger of each count.
+func Larger(a, b transcript.Usage) transcript.Usage {
+	return transcript.Usage{
+		Input:          max(a.Input, b.Input),
+		CacheWrite:     max(a.CacheWrite, b.CacheWrite),
+		CacheRead:      max(a.CacheRead, b.CacheRead),
+		Output:         max(a.Output, b.Output),
+		CacheWriteHour: max(a.CacheWriteHour, b.CacheWriteHour),
+	}
+}
+
+// Beyond returns by how much each of a's counts exceeds b's.
+func Beyond(a, b transcript.Usage) transcript.Usage {
+	write := max(a.CacheWrite-b.CacheWrite, 0)
+	writeHour := max(a.CacheWriteHour-b.CacheWriteHour, 0)
+	return transcript.Usage{
+		Input:          max(a.Input-b.Input, 0),
+		CacheWrite:     write,
+		CacheRead:      max(a.CacheRead-b.CacheRead, 0),
+		Output:         max(a.Output-b.Output, 0),
+		CacheWriteHour: min(writeHour, write),
+	}
+}

@@ -1,0 +1,175 @@
+package profile
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"toolfit/internal/support/phrase"
+)
+
+// How many of each are shown. JSON has them all.
+const (
+	shownFindings = 10
+	shownParts    = 5 // of one kind
+	shownFiles    = 15
+)
+
+func number(n int64) string { return phrase.Number(float64(n)) }
+
+// Title names what was read.
+func (p *Profile) Title() string {
+	if len(p.Files) == 1 {
+		return p.Files[0].Path + " (" + p.Files[0].Format + ")"
+	}
+	return phrase.Count(len(p.Files), "log")
+}
+
+// dollars writes the cost, or its lower bound if only some models have a price. If none has, it returns unknown.
+func (t Totals) dollars(unknown string) string {
+	switch {
+	case t.Cost != nil:
+		return phrase.Dollars(*t.Cost)
+	case t.Priced > 0:
+		return "≥" + phrase.Dollars(t.Priced)
+	}
+	return unknown
+}
+
+// Headline gives the totals in a sentence.
+func (p *Profile) Headline() string {
+	t := p.Totals
+	return fmt.Sprintf("%s tokens and %s in %s, with %s.", number(t.Tokens), t.dollars("an unknown cost"),
+		phrase.Count(t.Requests, "request"), phrase.Count(t.ToolCalls, "tool call"))
+}
+
+// Measures gives the rest of what was measured.
+func (p *Profile) Measures() string {
+	t := p.Totals
+	text := fmt.Sprintf("Input %s, cache write %s, cache read %s, output %s.",
+		number(t.Input), number(t.CacheWrite), number(t.CacheRead), number(t.Output))
+	if t.ModelSeconds+t.ToolSeconds > 0 {
+		text += fmt.Sprintf(" The model took %v and the tools %v, with any waits for permission.",
+			roundSeconds(t.ModelSeconds), roundSeconds(t.ToolSeconds))
+	}
+	return text
+}
+
+// roundSeconds keeps the tenths of a short time.
+func roundSeconds(seconds float64) time.Duration {
+	const short = 10
+
+	exact := time.Duration(seconds * float64(time.Second))
+	if seconds > short {
+		return exact.Round(time.Second)
+	}
+	return exact.Round(time.Second / 10)
+}
+
+// Price says what a finding cost and what its fix would save.
+func (x *Finding) Price() string {
+	return "About " + tokensAndCost(x.Tokens, x.Cost) + "; likely saving " + tokensAndCost(x.SavedTokens, x.SavedCost) + "."
+}
+
+func tokensAndCost(tokens int64, cost *float64) string {
+	if cost == nil {
+		return number(tokens) + " tokens"
+	}
+	return number(tokens) + " tokens (" + Dollars(cost) + ")"
+}
+
+// Locate says where a finding is.
+func (p *Profile) Locate(x *Finding) string {
+	if len(p.Files) == 1 {
+		return x.Where
+	}
+	return x.Path + ", " + x.Where
+}
+
+// Top returns the findings to show.
+func (p *Profile) Top() []*Finding { return p.Findings[:min(len(p.Findings), shownFindings)] }
+
+// A Bar is a row of the breakdown.
+type Bar struct {
+	Name, Tokens, Dollars, Percent string
+	Share                          float64
+	Colour                         int
+	Parts                          []Bar
+}
+
+// Bars returns each kind with its largest parts.
+func (p *Profile) Bars() []Bar {
+	var bars []Bar
+	for _, sum := range p.Causes {
+		bar := p.bar(Describe(sum.Kind), sum)
+		bar.Parts = p.partBars(sum.Kind)
+		bars = append(bars, bar)
+	}
+	return bars
+}
+
+// partBars returns a bar for each of a kind's largest parts, and one for all the rest.
+func (p *Profile) partBars(kind string) []Bar {
+	var bars []Bar
+	rest := Part{Kind: kind}
+	others := 0
+	for _, part := range p.Parts {
+		if part.Kind != kind || part.Name == "" {
+			continue
+		}
+		if len(bars) < shownParts {
+			bars = append(bars, p.bar(part.Name, part))
+		} else {
+			rest.add(part)
+			others++
+		}
+	}
+
+	if others > 0 {
+		bars = append(bars, p.bar(phrase.Count(others, "other"), rest))
+	}
+	return bars
+}
+
+func (p *Profile) bar(name string, part Part) Bar {
+	share := float64(part.Tokens) / float64(p.Totals.Tokens)
+	return Bar{
+		Name:    name,
+		Tokens:  number(part.Tokens),
+		Dollars: Dollars(part.Cost),
+		Percent: phrase.Percent(share),
+		Share:   share,
+		Colour:  (slices.Index(Kinds, part.Kind) + 1) % len(Kinds), // the last kind, Unattributed, gets colour 0
+	}
+}
+
+func (p *Profile) hasGrowth() bool { return len(p.Context) >= 2 }
+
+func (p *Profile) peakContext() int64 {
+	var peak int64
+	for _, point := range p.Context {
+		peak = max(peak, point.Tokens)
+	}
+	return peak
+}
+
+// Growth says how the context grew, or "" if there is nothing to draw.
+func (p *Profile) Growth() string {
+	if !p.hasGrowth() {
+		return ""
+	}
+	return fmt.Sprintf("From %s tokens to a peak of %s, over the main thread's %s, with %s.",
+		number(p.Context[0].Tokens), number(p.peakContext()),
+		phrase.Count(len(p.Context), "request"), phrase.Count(p.Totals.Compactions, "compaction"))
+}
+
+// columns thins the context to at most so many points, keeping peaks and compactions.
+func (p *Profile) columns(most int) []Point {
+	columns := make([]Point, min(most, len(p.Context)))
+	for i, point := range p.Context {
+		column := &columns[i*len(columns)/len(p.Context)]
+		column.Tokens = max(column.Tokens, point.Tokens)
+		column.Compacted = column.Compacted || point.Compacted
+	}
+	return columns
+}

@@ -1,0 +1,164 @@
+package report
+
+import (
+	_ "embed"
+	"fmt"
+	"html/template"
+	"io"
+	"slices"
+	"sync"
+
+	"toolfit/internal/support/page"
+)
+
+//go:embed report.html
+var pageText string
+
+var pageTemplate = sync.OnceValue(func() *template.Template { return page.New(pageText) })
+
+// A pageView is a report laid out for report.html. Places on a chart are shares of its width.
+type pageView struct {
+	*Report
+	About, Note string
+
+	Tasks      []taskView
+	Total      taskView
+	TokenTicks []page.Tick
+
+	RatioChart ratioChart
+	RatioHeads []string
+	RatioNotes []string
+	Undecided  []string
+
+	CauseTables page.Blocks
+	OtherTables page.Blocks
+
+	Trials  []trialsView
+	Sampled bool // the page leaves out the calls of some trials
+}
+
+type taskView struct {
+	Name   string
+	Advice Advice
+	Cells  []cellView // one for each arm
+}
+
+type cellView struct {
+	*Cell  // nil where the arm did not run the task
+	Colour int
+	Label  string
+	Tokens string
+	Beside string  // the dollars, or the time where there is no price
+	Length float64 // of the bar; above 1 if it runs off the chart
+	Scored int
+
+	CleanShare, Escaped   float64
+	PassRange, CleanRange string
+}
+
+func (r *Report) writeHTML(w io.Writer) error { return pageTemplate().Execute(w, newPageView(r)) }
+
+func newPageView(r *Report) *pageView {
+	groups := r.ratioGroups()
+	axisEnd, ticks := page.Axis(longestBar(r.Cells))
+	v := &pageView{
+		Report:     r,
+		About:      r.about(),
+		Total:      r.taskView(&row{cells: r.Arms}, Advice{}, axisEnd),
+		TokenTicks: ticks,
+		RatioChart: r.ratioChart(groups),
+		RatioHeads: r.ratioHeads(),
+		RatioNotes: shorten(r.describeGaps()),
+		Undecided:  describeUndecided(groups),
+	}
+	if r.Scripted {
+		v.Note = scriptedNote
+	}
+
+	for i, task := range r.tasks {
+		v.Tasks = append(v.Tasks, r.taskView(task, r.Advice[i], axisEnd))
+	}
+	v.Trials, v.Sampled = r.trialViews()
+
+	r.writeCauses(&v.CauseTables)
+	r.writePeaks(&v.OtherTables)
+	r.writeCostWithFailures(&v.OtherTables)
+	r.writeTroubles(&v.OtherTables)
+	return v
+}
+
+// Anchor returns the id of a task's trials.
+func (*pageView) Anchor(task string) string { return fmt.Sprintf("trials-%x", task) }
+
+// colour returns the number of an arm's colour in the style sheet. It keeps 0, which is grey, for the baseline.
+func (r *Report) colour(arm string) int {
+	const colours = 7 // besides grey
+
+	coloured := where(r.armNames(), func(name string) bool { return name != baselineArm })
+	i := slices.Index(coloured, arm)
+	if i < 0 {
+		return 0
+	}
+	return 1 + i%colours
+}
+
+// longestBar returns the tokens that the chart of costs must reach. It goes by the clean means:
+// an arm with no clean trial may cost so much that the others could not be told apart beside it.
+func longestBar(cells []*Cell) float64 {
+	const maxStretch = 1.5 // the axis still grows by this much to hold such an arm
+
+	var clean, notClean float64
+	for _, c := range cells {
+		if c.Clean > 0 {
+			clean = max(clean, *c.MeanCleanTokens)
+		} else if c.MeanTokens != nil {
+			notClean = max(notClean, *c.MeanTokens)
+		}
+	}
+
+	if clean == 0 || notClean < maxStretch*clean {
+		return max(clean, notClean)
+	}
+	return clean
+}
+
+func (r *Report) taskView(task *row, advice Advice, axisEnd float64) taskView {
+	view := taskView{Name: task.name, Advice: advice}
+	for _, arm := range r.armNames() {
+		view.Cells = append(view.Cells, r.cellView(task.cell(arm), axisEnd))
+	}
+	return view
+}
+
+func (r *Report) cellView(c *Cell, axisEnd float64) cellView {
+	if c == nil {
+		return cellView{}
+	}
+
+	beside := cost
+	if r.Unpriced {
+		beside = seconds
+	}
+	view := cellView{
+		Cell:   c,
+		Colour: r.colour(c.Arm),
+		Label:  c.label(),
+		Tokens: tokens.formatMean(c),
+		Beside: beside.formatMean(c),
+		Scored: len(c.scored),
+	}
+	if len(c.scored) == 0 {
+		return view
+	}
+
+	if c.Clean > 0 {
+		view.Length = *c.MeanCleanTokens / axisEnd
+	} else {
+		view.Length = *c.MeanTokens / axisEnd
+	}
+	view.CleanShare = c.CleanRate.Value
+	view.Escaped = c.PassRate.Value - c.CleanRate.Value
+	view.PassRange = c.PassRate.interval()
+	view.CleanRange = c.CleanRate.interval()
+	return view
+}

@@ -1,0 +1,242 @@
+package report
+
+import (
+	"cmp"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
+
+	"toolfit/internal/harness"
+	"toolfit/internal/model/transcript"
+	"toolfit/internal/support/csvfile"
+	"toolfit/internal/support/usererror"
+)
+
+// csvColumns are those of a trials file, in the order in which we write them.
+var csvColumns = []string{
+	"experiment", "task", "arm", "trial", "passed", "valid", "timed_out", "turns", "tool_calls",
+	"input_tokens", "cache_creation_tokens", "cache_read_tokens", "output_tokens", "wall_ms", "cost_usd",
+	"seed", "error", "scripted", "lower_bound", "blocked", "no_route", "unsupported", "peak_context", "cause",
+	"stop_reason", "cold_cost_usd", "cost_leaves_out",
+}
+
+// requiredColumns are all that another harness's file needs.
+var requiredColumns = []string{"task", "arm", "passed", "valid", "input_tokens", "output_tokens"}
+
+// listSeparator stands between the items of a column that holds a list.
+const listSeparator = "; "
+
+func (s *Source) addCSV(path string) error {
+	sheet, err := csvfile.ReadSheet(path, requiredColumns, csvColumns)
+	if err != nil {
+		return err
+	}
+
+	reader := newSheetReader(sheet, len(s.Trials))
+	for _, row := range sheet.Rows {
+		if err := reader.read(row); err != nil {
+			return err
+		}
+	}
+	if len(reader.trials) == 0 {
+		return usererror.At(path, sheet.Line, "there are no trials under this header")
+	}
+	reader.qualifySharedTasks()
+
+	fileName := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
+	s.Experiment = cmp.Or(s.Experiment, firstFew(reader.experiments.names), fileName)
+	s.Trials = append(s.Trials, reader.trials...)
+	s.noteMissingColumns(sheet)
+	return nil
+}
+
+func (s *Source) noteMissingColumns(sheet *csvfile.Sheet) {
+	noteOnce := func(kind CaveatKind) {
+		if !slices.ContainsFunc(s.Notes, func(c Caveat) bool { return c.Kind == kind }) {
+			s.Notes = append(s.Notes, Caveat{Kind: kind})
+		}
+	}
+
+	isOurs := sheet.Has("scripted")
+	if !isOurs && sheet.Has("turns") {
+		noteOnce(CaveatForeignTurns)
+	}
+	if !sheet.Has("seed") && sheet.Has("trial") {
+		noteOnce(CaveatPairedByNumber)
+	}
+	if !sheet.Has("cache_creation_tokens") || !sheet.Has("cache_read_tokens") {
+		noteOnce(CaveatNoCacheTokens)
+	}
+}
+
+// A sheetReader reads the rows of one file, and holds each against those above it.
+type sheetReader struct {
+	sheet         *csvfile.Sheet
+	earlierTrials int // from other files
+
+	trials       []*harness.Trial
+	experimentOf []string // for each of trials
+	experiments  nameOrder
+
+	rowsInCell map[sheetCell]int
+	lineOf     map[sheetTrial]int
+	spellings  map[foldedName]string // the first one of each name
+	owners     map[string]string     // each task's experiment, or "" if several have it
+}
+
+type sheetCell struct{ experiment, task, arm string }
+
+// A sheetTrial is what no two rows may share.
+type sheetTrial struct {
+	cell   sheetCell
+	number int
+	seed   string
+}
+
+// A foldedName is a name without its letter case, Unicode form and final dots.
+type foldedName struct{ column, name string }
+
+func newSheetReader(sheet *csvfile.Sheet, earlierTrials int) *sheetReader {
+	return &sheetReader{
+		sheet:         sheet,
+		earlierTrials: earlierTrials,
+		rowsInCell:    map[sheetCell]int{},
+		lineOf:        map[sheetTrial]int{},
+		spellings:     map[foldedName]string{},
+		owners:        map[string]string{},
+	}
+}
+
+func (r *sheetReader) read(row *csvfile.Row) error {
+	t := readTrial(row)
+	experiment := row.Text("experiment")
+	cell := sheetCell{experiment: experiment, task: t.Task, arm: t.Arm}
+	r.rowsInCell[cell]++
+	r.fillInNumberAndSeed(t, r.rowsInCell[cell])
+
+	id := sheetTrial{cell: cell, number: t.Number, seed: row.Text("seed")}
+	if row.Err() == nil && r.lineOf[id] > 0 {
+		row.Errorf("line %d has trial %d of %s on %s too; remove one, or renumber it",
+			r.lineOf[id], t.Number, t.Task, t.Arm)
+	}
+	r.checkSpelling(row, "experiment", experiment)
+	r.checkSpelling(row, "task", t.Task)
+	r.checkSpelling(row, "arm", t.Arm)
+	if err := row.Err(); err != nil {
+		return err
+	}
+
+	owner, seen := r.owners[t.Task]
+	if seen && owner != experiment {
+		r.owners[t.Task] = ""
+	} else {
+		r.owners[t.Task] = experiment
+	}
+	r.lineOf[id] = row.Line
+	r.trials = append(r.trials, t)
+	r.experimentOf = append(r.experimentOf, experiment)
+	r.experiments.add(experiment)
+	return nil
+}
+
+// fillInNumberAndSeed stands in for the columns trial and seed, where the file lacks them.
+func (r *sheetReader) fillInNumberAndSeed(t *harness.Trial, placeInCell int) {
+	numbered := r.sheet.Has("trial")
+	if !numbered {
+		t.Number = placeInCell
+	}
+
+	switch {
+	case r.sheet.Has("seed"):
+	case numbered:
+		t.Seed = uint64(t.Number)
+	default: // nothing pairs the trials, so each gets a seed of its own
+		t.Seed = uint64(r.earlierTrials + len(r.trials))
+	}
+}
+
+// checkSpelling refuses a name that is all but the same as an earlier one in its column.
+func (r *sheetReader) checkSpelling(row *csvfile.Row, column, name string) {
+	folded := strings.ToLower(strings.TrimRight(norm.NFKC.String(name), "."))
+	key := foldedName{column: column, name: folded}
+	if r.spellings[key] == "" {
+		r.spellings[key] = name
+	}
+
+	if r.spellings[key] != name {
+		row.Errorf("%q is spelled %q further up; spell them alike, or give them clearly different names",
+			name, r.spellings[key])
+	}
+}
+
+// qualifySharedTasks puts the experiment before the name of a task that several experiments have.
+func (r *sheetReader) qualifySharedTasks() {
+	for i, t := range r.trials {
+		if r.owners[t.Task] != r.experimentOf[i] {
+			t.Task = r.experimentOf[i] + "/" + t.Task
+		}
+	}
+}
+
+// readTrial leaves any mistake in the row's Err.
+func readTrial(row *csvfile.Row) *harness.Trial {
+	t := &harness.Trial{
+		Key: harness.Key{
+			Task:   row.Text("task"),
+			Arm:    row.Text("arm"),
+			Number: int(row.Count("trial")),
+		},
+		Seed:        uint64(row.Count("seed")),
+		Error:       row.Text("error"),
+		TimedOut:    row.Flag("timed_out"),
+		Scripted:    row.Flag("scripted"),
+		Requests:    int(row.Count("turns")),
+		ToolCalls:   int(row.Count("tool_calls")),
+		Seconds:     row.Number("wall_ms") / 1000,
+		NoRoute:     row.Text("no_route"),
+		StopReason:  row.Text("stop_reason"),
+		PeakContext: row.Count("peak_context"),
+		Ending:      harness.Ending{Kind: harness.EndingKind(row.Text("cause"))},
+		Usage: transcript.Usage{
+			Input:      row.Count("input_tokens"),
+			CacheWrite: row.Count("cache_creation_tokens"),
+			CacheRead:  row.Count("cache_read_tokens"),
+			Output:     row.Count("output_tokens"),
+		},
+	}
+
+	// A trial that ended in an error needs only its names.
+	for _, column := range requiredColumns {
+		needed := isScored(t) || column == "task" || column == "arm"
+		if needed && row.Text(column) == "" {
+			row.Errorf("%s is empty; fill it in, or say in a column error why the trial has no result", column)
+		}
+	}
+	t.Passed = row.Flag("passed") && isScored(t)
+	t.Valid = row.Flag("valid") && isScored(t)
+	t.Blocked = int(row.Count("blocked"))
+
+	// Harnesses that read an agent's own totals have none for a trial that they killed.
+	presumedShort := t.TimedOut && row.Text("lower_bound") == ""
+	t.LowerBound = row.Flag("lower_bound") || presumedShort
+
+	// A cost of 0 is believed only of a trial that used no tokens.
+	dollars := row.Number("cost_usd")
+	free := row.Text("cost_usd") != "" && t.Usage.Total() == 0
+	if dollars > 0 || free {
+		t.Cost = &dollars
+	}
+
+	if row.Text("cold_cost_usd") != "" {
+		t.ColdCost = new(row.Number("cold_cost_usd"))
+	}
+	if parts := row.Text("cost_leaves_out"); parts != "" {
+		t.Unpriced = strings.Split(parts, listSeparator)
+	}
+	if lacks := row.Text("unsupported"); lacks != "" {
+		t.Unsupported = strings.Split(lacks, listSeparator)
+	}
+	return t
+}
