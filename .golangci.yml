@@ -61,6 +61,7 @@ linters:
             - toolfit/internal/support/
             - toolfit/internal/model/
             - toolfit/internal/harness
+            - toolfit/internal/inspect$
             - toolfit/internal/packctl$
             - toolfit/internal/profile$
             - toolfit/experiments

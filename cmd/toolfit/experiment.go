@@ -1,38 +1,18 @@
 package main
 
 import (
-	"fmt"
-	"os"
-	"strings"
+	"maps"
+	"slices"
 
 	"github.com/spf13/cobra"
 
-	"toolfit/experiments"
-	"toolfit/internal/harness/experiment"
 	"toolfit/internal/harness/run"
+	"toolfit/internal/harness/starter"
+	"toolfit/internal/harness/task"
 	"toolfit/internal/support/cli"
-	"toolfit/internal/support/display"
+	"toolfit/internal/support/suggest"
+	"toolfit/internal/support/usererror"
 )
-
-func initCommand() *cobra.Command {
-	cmd := &cobra.Command{
-		Use:     "init DIR",
-		Short:   "Write a small experiment that runs at once, to make your own",
-		Example: "  toolfit init mine && toolfit check mine && toolfit run mine\n  toolfit init mine --from github",
-		Args:    cli.Takes("DIR"),
-	}
-	from := cmd.Flags().String("from", "", "copy a built-in experiment: "+strings.Join(experiments.Names, ", "))
-
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		if err := run.Init(args[0], *from); err != nil {
-			return err
-		}
-		fmt.Fprintf(os.Stderr, "The arms are in %s/%s and the tasks in %[1]s/tasks. Next: toolfit check %[1]s\n",
-			display.Line(args[0]), experiment.FileName)
-		return nil
-	}
-	return cmd
-}
 
 func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -64,11 +44,18 @@ func checkCommand() *cobra.Command {
 }
 
 func schemaCommand() *cobra.Command {
+	schemas := map[string]func() []byte{"experiment": starter.ExperimentSchema, "task": task.Schema}
 	return &cobra.Command{
-		Use:     "schema",
-		Short:   "Print the JSON Schema of experiment.yaml, for editors",
-		Example: "  toolfit schema > mine/experiment.schema.json",
-		Args:    cli.Takes(),
-		RunE:    func(*cobra.Command, []string) error { return cli.PrintBytes(run.Schema()) },
+		Use:     "schema [experiment|task]",
+		Short:   "Print the JSON Schema of experiment.yaml or of a task in YAML, for editors",
+		Example: "  toolfit schema > mine/experiment.schema.json\n  toolfit schema task > mine/task.schema.json",
+		Args:    cli.Takes("[KIND]"),
+		RunE: func(_ *cobra.Command, args []string) error {
+			kind := append(args, "experiment")[0]
+			if schemas[kind] == nil {
+				return usererror.Errorf("unknown kind of file %q; %s", kind, suggest.Clause(kind, slices.Collect(maps.Keys(schemas))))
+			}
+			return cli.PrintBytes(schemas[kind]())
+		},
 	}
 }

@@ -2,19 +2,14 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"io"
-	"os"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"toolfit/internal/inspect"
 	"toolfit/internal/model/price"
 	"toolfit/internal/support/cli"
-	"toolfit/internal/support/display"
 	"toolfit/internal/support/phrase"
 	"toolfit/internal/support/usererror"
 )
@@ -22,10 +17,8 @@ import (
 // inspectFlags are the flags of inspect, as they were typed.
 type inspectFlags struct {
 	inspect.Options
-	headers []string
-	prices  string
-	signIn  *signInFlags
-	yes     bool
+	prices string
+	start  *startFlags
 
 	format      *string
 	all         bool
@@ -69,13 +62,12 @@ it starts a server that only the project names. It starts servers as your client
 }
 
 func addInspectFlags(cmd *cobra.Command) *inspectFlags {
-	f := &inspectFlags{format: cli.Format(cmd, "text", "json", "md", "html"), signIn: addSignInFlags(cmd)}
+	f := &inspectFlags{format: cli.Format(cmd, "text", "json", "md", "html"), start: addStartFlags(cmd)}
 	pricesFlag(cmd, &f.prices)
 
 	flags := cmd.Flags()
 	flags.BoolVar(&f.all, "all", false, "in text, list every tool, skill and finding")
 	flags.StringVar(&f.tool, "tool", "", "print only the arguments of the tool `NAME`")
-	flags.StringSliceVar(&f.Only, "server", nil, "inspect only the server `NAME`; may be repeated")
 	flags.StringArrayVar(&f.Logs, "logs", nil, "name what is never used in the logs at `PATH`; may be repeated")
 
 	flags.StringVar(&f.Model, "model", "claude-sonnet-4-6", "the `MODEL` whose prices and window count")
@@ -86,16 +78,19 @@ func addInspectFlags(cmd *cobra.Command) *inspectFlags {
 	flags.StringVar(&f.Against, "against", "", "show what has changed since a report that was saved as `JSON`")
 	flags.BoolVar(&f.failOnBreak, "fail-on-break", false, "with --against, exit 1 if a change breaks callers")
 
-	flags.BoolVarP(&f.yes, "yes", "y", false, "start a project's servers without asking")
-	flags.BoolVar(&f.Start.InstallScripts, "install-scripts", false, "let packages run their install scripts, or be built from source")
-	flags.DurationVar(&f.Start.Timeout, "timeout", time.Minute, "how long a server may take to start; its install gets five times that")
-	flags.StringArrayVar(&f.headers, "header", nil, "for a URL, a header as `'NAME: VALUE'`, in which ${VARIABLE} is filled in")
 	return f
 }
 
 func (f *inspectFlags) options(cmd *cobra.Command, args []string) (o inspect.Options, err error) {
-	o = f.Options
-	o.Progress = os.Stderr
+	if o, err = f.start.options(cmd); err != nil {
+		return o, err
+	}
+	o.Logs = f.Logs
+	o.Model = f.Model
+	o.Requests = f.Requests
+	o.Window = f.Window
+	o.Against = f.Against
+
 	o.Paths = args
 	if dash := cmd.ArgsLenAtDash(); dash >= 0 && dash < len(args) && !strings.Contains(args[dash], "://") {
 		o.Paths = args[:dash]
@@ -103,31 +98,10 @@ func (f *inspectFlags) options(cmd *cobra.Command, args []string) (o inspect.Opt
 	}
 
 	switch {
-	case o.Requests < 1 || o.Window < 0 || f.maxTokens < 0 || o.Start.Timeout <= 0:
-		return o, usererror.Errorf("--requests, --window, --max-tokens and --timeout must be above 0")
+	case o.Requests < 1 || o.Window < 0 || f.maxTokens < 0:
+		return o, usererror.Errorf("--requests, --window and --max-tokens must be above 0")
 	case f.failOnBreak && o.Against == "":
 		return o, usererror.Errorf("--fail-on-break needs --against")
-	}
-
-	o.Headers = map[string]string{}
-	for _, line := range f.headers {
-		name, value, ok := strings.Cut(line, ":")
-		if !ok {
-			return o, usererror.Errorf("--header takes 'NAME: VALUE'")
-		}
-		o.Headers[strings.TrimSpace(name)] = strings.TrimSpace(value)
-	}
-	if o.Start.SignIn, err = f.signIn.options(); err != nil {
-		return o, err
-	}
-
-	onTerminal := term.IsTerminal(int(os.Stdin.Fd()))
-	if !onTerminal && os.Getenv("BROWSER") == "" {
-		o.Start.SignIn.Browse = nil
-	}
-	o.Approve = func(name, file, command string) bool {
-		fmt.Fprintf(os.Stderr, "The project's %s has the server %s:\n  %s\n", display.Line(file), display.Line(name), display.Line(command))
-		return f.yes || onTerminal && confirm(cmd, "It is someone else's code, and would have your rights. Start it?")
 	}
 
 	o.Prices, err = price.Load(f.prices)

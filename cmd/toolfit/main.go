@@ -36,6 +36,7 @@ func rootCommand() *cobra.Command {
 		initCommand(),
 		checkCommand(),
 		runCommand(),
+		recordCommand(),
 		reportCommand(),
 		compareCommand(),
 		rescoreCommand(),

@@ -39,6 +39,7 @@ func trialFlags(cmd *cobra.Command) *run.Options {
 	f.IntVar(&o.Jobs, "jobs", 1, "trials to run side by side")
 	f.Uint64Var(&o.Seed, "seed", 1, "the seed that each trial's is derived from")
 	f.StringVar(&o.Protocol, "protocol", "", "anthropic, openai (Responses) or chat (Chat Completions), where the model's name does not tell")
+	f.StringVar(&o.Judge, "judge", "", "the `MODEL` that grades prose, in place of the tasks' own; none leaves that unchecked")
 	f.BoolVar(&o.NoSandbox, "no-sandbox", false, "run trials with your own rights")
 	f.StringVar(&o.GitHubOwner, "github-owner", "", "use the real GitHub, with repositories under this organisation or user")
 	f.StringVar(&o.GitHubHost, "github-host", "", "an Enterprise host for --github-owner (default github.com)")

@@ -39,6 +39,8 @@ type Spec struct {
 	// Solution is the key of the task's solution that a scripted model plays. Without one it does nothing.
 	Solution string `json:"solution,omitempty"`
 
+	// Judges has the models that grade, by the names that the task has for them. One that is missing is not asked.
+	Judges map[string]Model `json:"judges,omitempty"`
 	// Servers holds the names of each MCP server's tools, as they were found before the run.
 	Servers map[string][]string `json:"servers,omitempty"`
 	// Enforced makes the agent refuse a call outside the surface.
@@ -49,7 +51,7 @@ type Spec struct {
 	Drain time.Duration `json:"drain_ns"`
 }
 
-// A Model is who answers a trial's agent.
+// A Model is who answers a trial's agent, or grades it.
 type Model struct {
 	Name     string `json:"name"` // as the agent is told
 	Protocol string `json:"protocol"`

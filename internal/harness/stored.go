@@ -21,6 +21,9 @@ type (
 	Trial   = record.Trial
 	Verdict = record.Verdict
 	Spend   = record.Spend
+	Judged  = record.Judged
+	Grade   = record.Grade
+	Trigger = record.Trigger
 
 	Ending     = cause.Ending
 	EndingKind = cause.Kind
@@ -39,6 +42,7 @@ const (
 	DiffSeed       = record.DiffSeed
 
 	EndedByContext = cause.Context
+	EndedUndecided = cause.Undecided
 
 	ToolShell = surface.KindShell
 	ToolRead  = surface.KindRead

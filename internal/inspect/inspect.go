@@ -18,6 +18,8 @@ type Options struct {
 	// Paths are files of configuration, folders, URLs and commands. With none and no Command, the user's own are found.
 	Paths   []string
 	Command []string
+	// Env has further variables for Command.
+	Env map[string]string
 	// Headers are for a URL among the paths.
 	Headers map[string]string
 	Logs    []string

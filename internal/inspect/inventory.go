@@ -54,7 +54,7 @@ func takeInventory(o Options) (*inventory, error) {
 		}
 	}
 	if o.Command != nil {
-		in.addCommand(o.Command, here)
+		in.addCommand(o.Command, o.Env, here)
 	}
 
 	if onlyLogs := len(o.Paths) == len(in.logs)-len(o.Logs); onlyLogs && o.Command == nil {

@@ -33,7 +33,7 @@ func (in *inventory) addPath(path, here string, o Options) error {
 	extension := strings.ToLower(filepath.Ext(path))
 	switch {
 	case err != nil:
-		return in.addCommandLine(path, here, err)
+		return in.addCommandLine(path, o.Env, here, err)
 	case info.IsDir():
 		return in.addFolder(path)
 	case strings.EqualFold(filepath.Base(path), skillfile.Name):
@@ -42,7 +42,7 @@ func (in *inventory) addPath(path, here string, o Options) error {
 		in.logs = append(in.logs, path)
 	case info.Mode()&0o111 != 0 && !slices.Contains(configurationTypes, extension):
 		absolute, _ := filepath.Abs(path)
-		in.addCommand([]string{absolute}, here)
+		in.addCommand([]string{absolute}, o.Env, here)
 	default:
 		return in.addFile(path, here)
 	}
@@ -108,7 +108,7 @@ func (in *inventory) addFolder(dir string) error {
 }
 
 // addCommandLine takes an argument that is no file, and may be a command in quotes.
-func (in *inventory) addCommandLine(line, here string, notFound error) error {
+func (in *inventory) addCommandLine(line string, env map[string]string, here string, notFound error) error {
 	words, err := shell.Fields(line, nil)
 	if err != nil || len(words) == 0 {
 		return usererror.Unreadable(line, notFound)
@@ -117,12 +117,13 @@ func (in *inventory) addCommandLine(line, here string, notFound error) error {
 		return usererror.Unreadable(words[0], notFound) // the rest may hold a key
 	}
 
-	in.addCommand(words, here)
+	in.addCommand(words, env, here)
 	return nil
 }
 
-func (in *inventory) addCommand(argv []string, here string) {
+func (in *inventory) addCommand(argv []string, env map[string]string, here string) {
 	entry := mcpconfig.Entry{Command: argv[0], Args: argv[1:]}.Map(envvar.Quote) // the shell has filled in its own
+	entry.Env = env
 	server := &mcpconfig.Server{Name: commandName(argv), Entry: entry}
 	in.addServer(&configured{Server: server, project: here, trusted: true}, "")
 }

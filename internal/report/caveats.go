@@ -69,6 +69,7 @@ const (
 	CaveatHiddenCalls
 	CaveatNoSandbox
 	CaveatRescored
+	CaveatNotJudged
 
 	// Of the figures.
 
@@ -138,6 +139,7 @@ func (r *Report) caveatsOfTrials() []Caveat {
 	addIfAny(CaveatHiddenCalls, func(t *harness.Trial) bool { return t.Unknown })
 	addIfAny(CaveatNoSandbox, func(t *harness.Trial) bool { return t.Isolation == harness.Unproven })
 	addIfAny(CaveatRescored, func(t *harness.Trial) bool { return t.Rescored != "" })
+	addIfAny(CaveatNotJudged, func(t *harness.Trial) bool { return t.NotJudged > 0 })
 	return caveats
 }
 

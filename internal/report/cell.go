@@ -25,6 +25,7 @@ type Cell struct {
 	Blocked  int    `json:"blocked_calls"`
 	Flagged  int    `json:"flagged"` // trials that asked a stand-in for something that it lacks
 	NoRoute  string `json:"no_route,omitempty"`
+	Judged   int    `json:"model_judged,omitempty"` // trials whose outcome a model has decided
 
 	MeanCleanTokens   *float64 `json:"mean_clean_tokens"`
 	MeanCleanCost     *float64 `json:"mean_clean_cost"`
@@ -118,6 +119,9 @@ func (c *Cell) tally(t *harness.Trial) {
 	}
 	if isFlagged(t) {
 		c.Flagged++
+	}
+	if isJudged(t) {
+		c.Judged++
 	}
 	if t.LowerBound {
 		c.LowerBound = true

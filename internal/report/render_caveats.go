@@ -90,6 +90,8 @@ func (c Caveat) String() string {
 	case CaveatRescored:
 		return "Rescoring has changed the verdict of " + trials + ". The first verdicts are kept beside the new ones."
 
+	case CaveatNotJudged:
+		return trials + " passed without the judge that their task names, so their prose is unchecked."
 	case CaveatUnpriced:
 		return "The model has no price, so the report and its verdict go by tokens."
 	case CaveatManyRatios:

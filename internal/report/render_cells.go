@@ -22,6 +22,8 @@ func (c *Cell) label() string {
 		return c.Arm + " (no route)"
 	case c.Flagged > 0:
 		return c.Arm + " (flagged)"
+	case c.Judged > 0:
+		return c.Arm + " (model-judged)"
 	}
 	return c.Arm
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/csv"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,7 +17,7 @@ func (r *Report) writeCSV(w io.Writer) error {
 	// The writer keeps its first error until the end.
 	out := csv.NewWriter(w)
 	_ = out.Write(csvColumns)
-	for _, c := range r.Cells {
+	for _, c := range r.withTriggers(r.Cells) {
 		for _, t := range c.all {
 			_ = out.Write(csvRow(r.Experiment, t))
 		}
@@ -37,11 +38,32 @@ func csvRow(experiment string, t *harness.Trial) []string {
 		t.Seed, t.Error, t.Scripted, t.LowerBound, t.Blocked, t.NoRoute, unsupported, t.PeakContext, t.Ending.Kind,
 		t.StopReason, csvDollars(t.ColdCost), strings.Join(t.Unpriced, listSeparator),
 	}
+	values = slices.Concat(values, csvJudged(t.Judged), csvTrigger(t.Trigger))
+
 	cells := make([]string, len(values))
 	for i, value := range values {
 		cells[i] = csvfile.Inert(fmt.Sprint(value))
 	}
 	return cells
+}
+
+func csvJudged(judged *harness.Judged) []any {
+	if judged == nil {
+		return []any{"", "", ""}
+	}
+
+	var models []string
+	for _, grade := range judged.Grades {
+		models = append(models, grade.Model)
+	}
+	return []any{strings.Join(slices.Compact(models), listSeparator), judged.Usage.Total(), csvDollars(judged.Cost)}
+}
+
+func csvTrigger(trigger *harness.Trigger) []any {
+	if trigger == nil {
+		return []any{"", "", ""}
+	}
+	return []any{trigger.Skill, trigger.Wanted, trigger.Loaded}
 }
 
 func csvDollars(cost *float64) string {

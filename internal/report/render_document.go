@@ -16,6 +16,19 @@ func (r *Report) writeDocument(w document.Writer) {
 	if r.Scripted {
 		w.Paragraph(scriptedNote)
 	}
+	if r.OnlyTriggers() {
+		w.Paragraph(r.Headline())
+	} else {
+		r.writeTasks(w)
+	}
+
+	r.writeTriggers(w)
+	r.writeJudging(w)
+	r.writeTroubles(w)
+	writeSection(w, "Caveats", shorten(texts(r.Caveats)))
+}
+
+func (r *Report) writeTasks(w document.Writer) {
 	w.Paragraph(r.Verdict.String())
 
 	r.writeResults(w)
@@ -26,8 +39,6 @@ func (r *Report) writeDocument(w document.Writer) {
 	r.writeAdvice(w)
 	r.writeEscapes(w)
 	r.writeArms(w)
-	r.writeTroubles(w)
-	writeSection(w, "Caveats", shorten(texts(r.Caveats)))
 }
 
 // about says what ran.
@@ -36,6 +47,9 @@ func (r *Report) about() string {
 		phrase.Count(len(r.source.Trials), "trial"),
 		phrase.Count(len(r.tasks), "task"),
 		phrase.Count(len(r.Arms), "arm"),
+	}
+	if r.OnlyTriggers() {
+		parts = parts[:1]
 	}
 	if r.Agent != "" {
 		parts = append(parts, "agent "+r.Agent, "model "+r.Model)

@@ -30,6 +30,7 @@ type pageView struct {
 	RatioNotes []string
 	Undecided  []string
 
+	SkillTables page.Blocks
 	CauseTables page.Blocks
 	OtherTables page.Blocks
 
@@ -80,6 +81,8 @@ func newPageView(r *Report) *pageView {
 	}
 	v.Trials, v.Sampled = r.trialViews()
 
+	r.writeTriggers(&v.SkillTables)
+	r.writeJudging(&v.SkillTables)
 	r.writeCauses(&v.CauseTables)
 	r.writePeaks(&v.OtherTables)
 	r.writeCostWithFailures(&v.OtherTables)

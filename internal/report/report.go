@@ -47,6 +47,10 @@ type Report struct {
 	Errors  []*Fault  `json:"errors"`
 	Caveats []Caveat  `json:"caveats"`
 
+	// These two are left out where a run has no such thing.
+	Triggers []*Triggers `json:"triggers,omitempty"`
+	Judging  *Judging    `json:"model_judged,omitempty"`
+
 	source *Source
 	tasks  []*row
 }
@@ -80,7 +84,9 @@ func Build(source *Source, against string) (*Report, error) {
 	r.Escapes = findEscapes(r.Cells)
 	r.Endings = findEndings(r.Arms)
 	r.Tools = countTools(r.Arms)
-	r.Errors = listErrors(r.Arms)
+	r.Triggers = findTriggers(source)
+	r.Judging = findJudging(source.Trials)
+	r.Errors = listErrors(r.withTriggers(r.Arms))
 
 	// These rest on the figures above.
 	r.Advice = r.adviceByTask()

@@ -20,6 +20,7 @@ var csvColumns = []string{
 	"input_tokens", "cache_creation_tokens", "cache_read_tokens", "output_tokens", "wall_ms", "cost_usd",
 	"seed", "error", "scripted", "lower_bound", "blocked", "no_route", "unsupported", "peak_context", "cause",
 	"stop_reason", "cold_cost_usd", "cost_leaves_out",
+	"judged_by", "judge_tokens", "judge_cost_usd", "trigger_skill", "should_trigger", "triggered",
 }
 
 // requiredColumns are all that another harness's file needs.
@@ -238,5 +239,28 @@ func readTrial(row *csvfile.Row) *harness.Trial {
 	if lacks := row.Text("unsupported"); lacks != "" {
 		t.Unsupported = strings.Split(lacks, listSeparator)
 	}
+
+	t.Judged = readJudged(row)
+	if skill := row.Text("trigger_skill"); skill != "" {
+		t.Trigger = &harness.Trigger{Skill: skill, Wanted: row.Flag("should_trigger"), Loaded: row.Flag("triggered")}
+	}
 	return t
+}
+
+// readJudged returns nil for a trial that no model has graded. The file has the judges' names, but not what they said.
+func readJudged(row *csvfile.Row) *harness.Judged {
+	if row.Text("judge_tokens") == "" {
+		return nil
+	}
+
+	judged := &harness.Judged{Usage: transcript.Usage{Input: row.Count("judge_tokens")}}
+	if row.Text("judge_cost_usd") != "" {
+		judged.Cost = new(row.Number("judge_cost_usd"))
+	}
+	for model := range strings.SplitSeq(row.Text("judged_by"), listSeparator) {
+		if model != "" {
+			judged.Grades = append(judged.Grades, harness.Grade{Model: model, Passed: true})
+		}
+	}
+	return judged
 }

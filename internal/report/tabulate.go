@@ -36,7 +36,7 @@ func cellsOf(tasks []*row) []*Cell {
 }
 
 // tabulate sorts the trials into a row for each task, and a cell for each arm over all its tasks.
-// Arms are in the experiment's order, and each variant comes after its task.
+// Those of trigger sets are left out. Arms are in the experiment's order, and each variant comes after its task.
 func tabulate(source *Source) (rows []*row, totals []*Cell) {
 	var arms, tasks nameOrder
 	if source.Manifest != nil {
@@ -49,6 +49,9 @@ func tabulate(source *Source) (rows []*row, totals []*Cell) {
 	byCell := map[cellKey][]*harness.Trial{}
 	byArm := map[string][]*harness.Trial{}
 	for _, t := range source.Trials {
+		if isTrigger(t) {
+			continue
+		}
 		arms.add(t.Arm)
 		tasks.add(t.Task)
 		key := cellKey{task: t.Task, arm: t.Arm}

@@ -73,6 +73,8 @@ func (a *Actor) translate(step task.Step) (string, transcript.Call, error) {
 		return a.own(surface.KindRead, a.locate(step.Subject))
 	case task.Write:
 		return a.own(surface.KindWrite, a.locate(step.Subject), step.Content)
+	case task.Own:
+		return a.recipe.Dialect.Tools[step.Subject].Kind, transcript.Call{Name: step.Subject, Arguments: []byte(step.Content)}, nil
 	case task.Skill:
 		return a.own(surface.KindSkill, step.Subject, path.Join(a.locate(a.recipe.SkillsDir), step.Subject, "SKILL.md"))
 	}
@@ -165,6 +167,17 @@ func (a *Actor) find(tool string) (name, bare string, err error) {
 		return a.recipe.Dialect.MCPName(server, bare), bare, nil
 	}
 	return "", "", fmt.Errorf("the arm's servers have no tool %q; %s", tool, suggest.Clause(tool, known))
+}
+
+// Unwrapping returns Unwrap for a reader of transcripts, who takes a result as it is if the recipe fails on it.
+func (r *Recipe) Unwrapping(ctx context.Context) func(kind, text string, ok bool) (string, bool) {
+	return func(kind, text string, ok bool) (string, bool) {
+		outcome, err := r.Unwrap(ctx, kind, text, ok)
+		if err != nil {
+			return text, ok
+		}
+		return outcome.Text, outcome.OK
+	}
 }
 
 // Unwrap takes off what the agent puts around a result of some kind of its own tools. An empty kind is a server's tool.

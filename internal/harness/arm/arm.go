@@ -8,12 +8,14 @@ import (
 	"fmt"
 	"maps"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 
 	"mvdan.cc/sh/v3/interp"
 
 	"toolfit/internal/harness/experiment"
+	"toolfit/internal/harness/mcpcli"
 	"toolfit/internal/harness/sandbox"
 	"toolfit/internal/support/packages"
 	"toolfit/internal/support/skillfile"
@@ -81,7 +83,7 @@ func (in *Installer) Arm(ctx context.Context, name string, agent *Agent) (*Arm, 
 
 // LoadsToolsOnDemand reports whether the MCP schemas are kept out of a request until the model asks for them.
 func (a *Arm) LoadsToolsOnDemand() bool {
-	return a.Settings.ToolSearch || a.Agent.Recipe.Defers && len(a.Settings.MCP) > 0
+	return a.Settings.ToolSearch || a.Agent.Recipe.Defers && a.Settings.OffersMCP()
 }
 
 // Installer returns the one that made the arm.
@@ -92,7 +94,7 @@ func (a *Arm) Experiment() *experiment.Experiment { return a.installer.experimen
 
 // Variables returns a new set that holds those which are the same in every trial.
 func (a *Arm) Variables() *experiment.Variables {
-	variables := experiment.NewVariables()
+	variables := a.Experiment().NewVariables()
 	variables.Set("", a.values)
 	return variables
 }
@@ -114,8 +116,16 @@ func (a *Arm) installNPM(ctx context.Context) error {
 	return nil
 }
 
+// pythonPackages returns the arm's own, and the one that makes a command of a server.
+func (a *Arm) pythonPackages() []string {
+	if a.Settings.Commands() == nil {
+		return a.Settings.PyPI
+	}
+	return append(slices.Clone(a.Settings.PyPI), mcpcli.Program+"=="+mcpcli.Version)
+}
+
 func (a *Arm) installPyPI(ctx context.Context) error {
-	for _, entry := range a.Settings.PyPI {
+	for _, entry := range a.pythonPackages() {
 		pinned, _ := experiment.ParsePyPI(entry)
 		installed, err := packages.PyPI(ctx, pinned.Name, pinned.Requirement(), a.installOptions())
 		if err != nil {
@@ -208,13 +218,13 @@ func (a *Arm) addMounts() error {
 	return nil
 }
 
-// ShellPrograms returns the allowed programs that neither Bash nor a skill brings.
+// ShellPrograms returns the allowed programs that neither Bash, a skill nor a server brings.
 func (a *Arm) ShellPrograms() (names []string) {
 	if a.Settings.Shell == nil {
 		return nil
 	}
 	for _, name := range a.Settings.Shell.Allow {
-		if a.Scripts[name] == "" && !interp.IsBuiltin(name) {
+		if a.Scripts[name] == "" && !interp.IsBuiltin(name) && !slices.Contains(a.Settings.Commands(), name) {
 			names = append(names, name)
 		}
 	}

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -27,7 +28,8 @@ type Server struct {
 	// Mounts is what its workspace shows.
 	Mounts *sandbox.Mounts
 
-	base string // where its relative paths start
+	packageDir string // where its launcher's packages are installed, or ""
+	base       string // where its relative paths start
 }
 
 // PathIn returns the file or folder of this machine that an argument names,
@@ -47,6 +49,11 @@ func (s *Server) PathIn(argument string) string {
 func (a *Arm) findServers(ctx context.Context) error {
 	for _, name := range slices.Sorted(maps.Keys(a.Settings.MCP)) {
 		entry := a.Settings.MCP[name]
+		if len(entry.Via) > 0 {
+			if _, err := a.findProgram(entry.Via[0]); err != nil {
+				return err
+			}
+		}
 		if entry.Command == "" {
 			continue
 		}
@@ -132,6 +139,7 @@ func (a *Arm) standInForLauncher(ctx context.Context, s *Server, argv []string) 
 
 	s.Program = installed.Program
 	s.Skipped = launch.Words - 1
+	s.packageDir = installed.Dir
 	maps.Copy(a.Packages, installed.Versions)
 	maps.Copy(s.Mounts.Commands, installed.Bins)
 	a.unbuilt = append(a.unbuilt, installed.Unbuilt...)
@@ -190,6 +198,24 @@ func (a *Arm) LacksNativeModule(output func() string) bool {
 	for _, unbuilt := range a.unbuilt {
 		if unbuilt.Native && strings.Contains(output(), "node_modules/"+unbuilt.Name+"/") && strings.Contains(output(), ".node") {
 			return true
+		}
+	}
+	return false
+}
+
+// refusedWrite is how Node and Python tell of a write to a read-only place. Its group is the path.
+var refusedWrite = regexp.MustCompile(`(?i)read-only file system[^/]{0,20}(/[^'"\\\s]+)`)
+
+// WritesIntoPackage reports whether an output tells of a server that keeps its data beside its own code.
+func (a *Arm) WritesIntoPackage(output func() string) bool {
+	for _, server := range a.Servers {
+		if server.packageDir == "" {
+			continue
+		}
+		for _, found := range refusedWrite.FindAllStringSubmatch(output(), -1) {
+			if sandbox.Within(found[1], server.packageDir) {
+				return true
+			}
 		}
 	}
 	return false

@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strconv"
-	"strings"
 
 	"toolfit/internal/harness/experiment"
 	"toolfit/internal/support/skillfile"
@@ -24,7 +23,7 @@ func (a *Arm) readSkills() error {
 
 	for i, dir := range dirs {
 		key := a.Settings.Key("skill", strconv.Itoa(i))
-		dir = strings.TrimSuffix(absolute(dir, e.Dir), "/"+skillfile.Name)
+		dir = skillfile.DirOf(absolute(dir, e.Dir))
 		found := slices.DeleteFunc(skillfile.Find(dir), func(skill string) bool {
 			_, err := os.Stat(filepath.Join(skill, skillfile.Name))
 			return err != nil
@@ -57,15 +56,23 @@ func (a *Arm) addSkill(dir string, key []string) error {
 }
 
 func (a *Arm) findScripts(skill *skillfile.Skill) {
+	for name, inSkill := range ScriptsOf(skill) {
+		a.Scripts[name] = filepath.Join(skill.Name, inSkill)
+		a.AgentMounts.AddInterpreter(filepath.Join(skill.Dir, inSkill))
+	}
+}
+
+// ScriptsOf returns the programs that a skill brings, each with its path in the skill.
+func ScriptsOf(skill *skillfile.Skill) map[string]string {
+	scripts := map[string]string{}
 	for _, folder := range scriptFolders {
 		entries, _ := os.ReadDir(filepath.Join(skill.Dir, folder))
 		for _, entry := range entries {
-			path, err := exec.LookPath(filepath.Join(skill.Dir, folder, entry.Name()))
-			if err != nil || entry.Name() == skillfile.Name {
-				continue
+			path, _ := filepath.Abs(filepath.Join(skill.Dir, folder, entry.Name()))
+			if _, err := exec.LookPath(path); err == nil && entry.Name() != skillfile.Name {
+				scripts[entry.Name()] = filepath.Join(folder, entry.Name())
 			}
-			a.Scripts[entry.Name()] = filepath.Join(skill.Name, folder, entry.Name())
-			a.AgentMounts.AddInterpreter(path)
 		}
 	}
+	return scripts
 }

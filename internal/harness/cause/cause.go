@@ -18,6 +18,9 @@ const (
 	WrongEndState Kind = "wrong_end_state"
 )
 
+// Triggered ends the trial of a trigger set's query, as soon as the skill is loaded.
+const Triggered Kind = "triggered"
+
 // These are the model's doing, and a check cannot see them.
 const (
 	TimeLimit     Kind = "time_limit"
@@ -42,6 +45,10 @@ const (
 	NoAccess            Kind = "no_access"
 	InputDropped        Kind = "input_dropped"
 	WrongModel          Kind = "wrong_model"
+	// NoVerdict is a judge's failure to grade.
+	NoVerdict Kind = "no_verdict"
+	// Undecided is a trigger set's query that was cut short before the skill was loaded.
+	Undecided Kind = "undecided"
 	// Harness is any error on our side: the sandbox, the disk, a server, the world, the setup or the check.
 	Harness Kind = "harness"
 )
@@ -55,7 +62,11 @@ func (k Kind) Fails() bool {
 	return slices.Contains(Unseen, k) && k != EmptyReply && k != MalformedCall
 }
 
+// CutsShort reports whether the model was stopped before it had done what it meant to.
+func (k Kind) CutsShort() bool { return k.Fails() && k != Refusal && k != Repeated }
+
 var descriptions = map[Kind]string{
+	Triggered:     "the skill was loaded",
 	TimeLimit:     "the time ran out",
 	TokenCap:      "the model reached the cap on tokens",
 	RequestCap:    "the model reached the cap on requests",

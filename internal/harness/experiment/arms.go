@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 
+	"toolfit/internal/harness/task"
 	"toolfit/internal/support/suggest"
 )
 
@@ -108,12 +109,51 @@ func (a *Arm) Key(setting ...string) []string { return append([]string{"arms", a
 // Bare reports whether the arm has no tools beyond reading and writing files.
 func (a *Arm) Bare() bool { return a.Shell == nil && len(a.MCP) == 0 && len(a.Skill) == 0 }
 
+// can reports whether the arm has what a solution's step needs. The baseline is there to do nothing.
+func (a *Arm) can(action task.Action) bool {
+	switch action {
+	case task.Call:
+		return len(a.MCP) > 0
+	case task.Shell:
+		return a.Shell != nil
+	case task.Skill:
+		return len(a.Skill) > 0
+	}
+	return a.Name != baselineArm
+}
+
+// baselineArm is the usual name of one with no tools of its own.
+const baselineArm = "baseline"
+
+// Commands returns the names of the servers' shell commands.
+func (a *Arm) Commands() (names []string) {
+	for _, server := range a.MCP {
+		if server.CLI != "" {
+			names = append(names, server.CLI)
+		}
+	}
+	return names
+}
+
+// OffersMCP reports whether the agent is given a server as MCP tools.
+func (a *Arm) OffersMCP() bool { return len(a.MCP) > len(a.Commands()) }
+
+// KeepsServers reports whether the arm's servers must run once for a whole trial, whatever the task.
+func (a *Arm) KeepsServers() bool {
+	for _, server := range a.MCP {
+		if server.CLI != "" || len(server.Via) > 0 {
+			return true
+		}
+	}
+	return false
+}
+
 // Trials returns how many of the wanted trials the arm runs.
 func (a *Arm) Trials(wanted int) int {
 	const baselineTrials = 2 // with no tools, a model flails at great cost
 
 	switch {
-	case a.MaxTrials == nil && a.Name == "baseline":
+	case a.MaxTrials == nil && a.Name == baselineArm:
 		return min(wanted, baselineTrials)
 	case a.MaxTrials != nil && *a.MaxTrials > 0:
 		return min(wanted, *a.MaxTrials)

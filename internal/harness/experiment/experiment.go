@@ -42,6 +42,12 @@ type Experiment struct {
 	Order []*Arm // as the file lists them
 	Tasks []*task.Task
 
+	// Drafts are the task files that hold only comments. If there are no others, HasNoTask is set and Tasks has a placeholder.
+	Drafts    []string
+	HasNoTask bool
+	// Warnings tell of the evals that were left out.
+	Warnings []string
+
 	doc *yamlfile.Document
 }
 
@@ -71,7 +77,7 @@ func Load(dir string, worlds []string) (*Experiment, error) {
 	if err := e.checkArms(); err != nil {
 		return nil, err
 	}
-	if err := e.loadTasks(filepath.Join(dir, "tasks")); err != nil {
+	if err := e.loadTasks(filepath.Join(dir, TasksDir)); err != nil {
 		return nil, err
 	}
 	return e, nil
@@ -155,7 +161,17 @@ func (e *Experiment) Task(name string) *task.Task {
 
 // Solution returns the key of the solution that an arm plays for a task, or "". It prefers one of that name.
 func (e *Experiment) Solution(t *task.Task, arm *Arm, name string) string {
-	return cmp.Or(t.Solution(arm.Name, name), t.Solution(arm.Solution, name))
+	return cmp.Or(t.Solution(arm.Name, name), t.Solution(arm.Solution, name), t.SolutionWith(arm.can))
+}
+
+// FirstWithServers returns the first arm that has an MCP server, or nil.
+func (e *Experiment) FirstWithServers() *Arm {
+	for _, arm := range e.Order {
+		if len(arm.MCP) > 0 {
+			return arm
+		}
+	}
+	return nil
 }
 
 // TimeFor returns the time limit that a task or its experiment names, or 0.

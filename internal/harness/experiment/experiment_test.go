@@ -69,7 +69,7 @@ func TestAnArmThatIsAnAliasIsAnArmOfItsOwn(t *testing.T) {
 func TestVariables(t *testing.T) {
 	t.Setenv("SOME_TOKEN", "abc123")
 	t.Setenv("SOME_URL", "http://127.0.0.1:1/")
-	v := NewVariables()
+	v := new(Experiment).NewVariables()
 	v.Set("world.", map[string]string{"url": "here"})
 	text, err := v.Expand("${SOME_TOKEN} ${SOME_URL} ${UNSET_ONE:-else} ${world.url} $${world.url} $HOME")
 	Must(t, err)

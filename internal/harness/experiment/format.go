@@ -14,18 +14,21 @@ const Format = 1
 
 // Settings is experiment.yaml. The jsonschema tags are what editors show.
 type Settings struct {
-	Format      int                `json:"format" jsonschema:"The version of this file's format: 1."`
-	Description string             `json:"description,omitempty" jsonschema:"What the experiment compares."`
-	World       World              `json:"world,omitzero" jsonschema:"The service that the tasks act on."`
-	Timeout     Duration           `json:"timeout,omitempty" jsonschema:"A trial's time budget, like 90s or 5m. The default is 240s, or 20m for a local model."`
-	TokenCap    int64              `json:"token_cap,omitempty" jsonschema:"A trial is stopped once it has used this many tokens. The default is 2000000."`
-	RequestCap  int                `json:"request_cap,omitempty" jsonschema:"A real model is stopped once it has made this many requests. The default is 1000."`
-	RepeatCap   int                `json:"repeat_cap,omitempty" jsonschema:"A real model is stopped after this many replies in a row that repeat earlier calls and get the same results. The default is 15."`
-	MemoryCapMB int64              `json:"memory_cap_mb,omitempty" jsonschema:"A trial is stopped once its programs hold this many megabytes. The default is 4096."`
-	ProcessCap  int64              `json:"process_cap,omitempty" jsonschema:"A trial is stopped once it runs this many processes at once. The default is 512."`
-	DiskCapMB   int64              `json:"disk_cap_mb,omitempty" jsonschema:"A trial is stopped once it has written this many megabytes. The default is 4096."`
-	Programs    map[string]Program `json:"programs,omitempty" jsonschema:"Other names of the programs that arms use, and how to install them."`
-	Arms        map[string]*Arm    `json:"arms" jsonschema:"The surfaces to compare, by name."`
+	Format      int                 `json:"format" jsonschema:"The version of this file's format: 1."`
+	Description string              `json:"description,omitempty" jsonschema:"What the experiment compares."`
+	World       World               `json:"world,omitzero" jsonschema:"The service that the tasks act on."`
+	Timeout     Duration            `json:"timeout,omitempty" jsonschema:"A trial's time budget, like 90s or 5m. The default is 240s, or 20m for a local model."`
+	TokenCap    int64               `json:"token_cap,omitempty" jsonschema:"A trial is stopped once it has used this many tokens. The default is 2000000."`
+	RequestCap  int                 `json:"request_cap,omitempty" jsonschema:"A real model is stopped once it has made this many requests. The default is 1000."`
+	RepeatCap   int                 `json:"repeat_cap,omitempty" jsonschema:"A real model is stopped after this many replies in a row that repeat earlier calls and get the same results. The default is 15."`
+	MemoryCapMB int64               `json:"memory_cap_mb,omitempty" jsonschema:"A trial is stopped once its programs hold this many megabytes. The default is 4096."`
+	ProcessCap  int64               `json:"process_cap,omitempty" jsonschema:"A trial is stopped once it runs this many processes at once. The default is 512."`
+	DiskCapMB   int64               `json:"disk_cap_mb,omitempty" jsonschema:"A trial is stopped once it has written this many megabytes. The default is 4096."`
+	Programs    map[string]Program  `json:"programs,omitempty" jsonschema:"Other names of the programs that arms use, and how to install them."`
+	Variables   map[string]Borrowed `json:"variables,omitempty" jsonschema:"Where to read a credential that is not in the environment."`
+	Judge       string              `json:"judge,omitempty" jsonschema:"The model that grades prose, where a task names none."`
+	Evals       yamlfile.Strings    `json:"evals,omitempty" jsonschema:"Skills whose evals and trigger sets are tasks too, or such files."`
+	Arms        map[string]*Arm     `json:"arms" jsonschema:"The surfaces to compare, by name."`
 }
 
 // The kinds of World that mean something to this package. The registry of worlds has the rest.

@@ -16,7 +16,9 @@ import (
 type Server struct {
 	mcpconfig.Entry    `json:",inline"`
 	mcpconfig.Synonyms `json:",inline"`
-	Relay              *Relay `json:"relay,omitempty" jsonschema:"Put toolfit relay in front of it: true, or the relay's options."`
+	Relay              *Relay   `json:"relay,omitempty" jsonschema:"Put toolfit relay in front of it: true, or the relay's options."`
+	Via                []string `json:"via,omitempty" jsonschema:"A program to put in front of it, with its arguments. A command that starts the server is added to them."`
+	CLI                string   `json:"cli,omitempty" jsonschema:"Offer it as a shell command of this name, through mcp2cli, and not as MCP tools."`
 }
 
 // A Relay is written as true, or as its options.
@@ -54,6 +56,17 @@ func (r *Relay) MarshalJSON() ([]byte, error) {
 		return []byte("true"), nil
 	}
 	return data, err
+}
+
+// HasFront reports whether a program stands between the agent and the server.
+func (s *Server) HasFront() bool { return s.RelayFlags("") != nil || len(s.Via) > 0 }
+
+// Bare returns the server without anything in front of it.
+func (s *Server) Bare() *Server {
+	bare := &Server{Entry: s.Entry}
+	bare.IncludeTools = nil
+	bare.ExcludeTools = nil
+	return bare
 }
 
 // RelayFlags returns those of the relay that stands in front of the server, or nil if none does.
@@ -122,6 +135,10 @@ func (e *Experiment) checkServers(a *Arm) error {
 			return e.At(append(key, "relay"), "limit and max must be above 0")
 		case s.Relay != nil && s.Relay.Dir != "" && !filepath.IsLocal(s.Relay.Dir):
 			return e.At(append(key, "relay", "dir"), "name a folder in the work folder, like data")
+		case s.CLI != "" && (a.Shell == nil || !slices.Contains(a.Shell.Allow, s.CLI)):
+			return e.At(append(key, "cli"), "the arm's shell must allow this command; add to the arm: shell: {allow: [%s]}", s.CLI)
+		case s.CLI != "" && slices.Contains(a.Commands(), s.CLI):
+			return e.At(append(key, "cli"), "another server has the command %s; rename one", s.CLI)
 		}
 
 		if a.MCP == nil {

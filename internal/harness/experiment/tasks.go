@@ -1,6 +1,7 @@
 package experiment
 
 import (
+	"errors"
 	"os"
 	"path/filepath"
 	"slices"
@@ -11,32 +12,84 @@ import (
 	"toolfit/internal/support/usererror"
 )
 
+// The folders of an experiment.
+const (
+	TasksDir     = "tasks"
+	SolutionsDir = "solutions"
+)
+
 // loadTasks passes over files that start with "_", which tasks may load, and
 // the hidden ones that editors and Macs leave.
 func (e *Experiment) loadTasks(dir string) error {
 	entries, _ := os.ReadDir(dir)
 	for _, entry := range entries {
 		name := entry.Name()
-		if !strings.EqualFold(filepath.Ext(name), ".star") || name[0] == '_' || name[0] == '.' {
+		if !task.IsFile(name) || name[0] == '_' || name[0] == '.' || entry.IsDir() {
 			continue
 		}
-
-		variants, err := task.Load(filepath.Join(dir, name))
-		if err != nil {
+		if err := e.addTask(filepath.Join(dir, name)); err != nil {
 			return err
 		}
-		for _, t := range variants {
-			if err := e.checkTask(t); err != nil {
-				return err
-			}
-			e.Tasks = append(e.Tasks, t)
-		}
+	}
+	if err := e.loadEvals(); err != nil {
+		return err
 	}
 
-	if len(e.Tasks) == 0 {
-		return usererror.At(dir, 0, "there are no tasks; put a file NAME.star here for each")
+	if len(e.Tasks) > 0 {
+		return e.loadRecordings()
+	}
+	if e.Drafts == nil {
+		return usererror.At(dir, 0, "there are no tasks; put a file NAME.yaml or NAME.star here for each")
+	}
+	e.Tasks = []*task.Task{task.Placeholder()}
+	e.HasNoTask = true
+	return nil
+}
+
+func (e *Experiment) addTask(path string) error {
+	variants, err := task.Load(path)
+	if errors.Is(err, task.ErrDraft) {
+		e.Drafts = append(e.Drafts, path)
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+
+	for _, t := range variants {
+		if err := e.checkTask(t); err != nil {
+			return err
+		}
+		e.Tasks = append(e.Tasks, t)
 	}
 	return nil
+}
+
+// RecordingPath returns where the solution that was recorded for a task on an arm is kept.
+func (e *Experiment) RecordingPath(task, arm string) string {
+	return filepath.Join(e.Dir, SolutionsDir, task, arm+".yaml")
+}
+
+// loadRecordings gives a variant its task's, unless it has its own.
+func (e *Experiment) loadRecordings() error {
+	for _, t := range e.Tasks {
+		for _, arm := range e.Order {
+			for _, name := range slices.Compact([]string{t.Base, t.Name}) {
+				path := e.RecordingPath(name, arm.Name)
+				if _, err := os.Stat(path); err != nil {
+					continue
+				}
+				if err := t.UseRecording(arm.Name, path); err != nil {
+					return err
+				}
+			}
+		}
+	}
+	return nil
+}
+
+func (e *Experiment) hasTaskLike(name string) bool {
+	return slices.ContainsFunc(e.Tasks, func(other *task.Task) bool { return strings.EqualFold(other.Name, name) })
 }
 
 func (e *Experiment) checkTask(t *task.Task) error {
@@ -46,7 +99,7 @@ func (e *Experiment) checkTask(t *task.Task) error {
 	}
 	for _, arm := range t.Arms {
 		if e.Arms[arm] == nil {
-			return t.File.Errorf(armsKey, "unknown arm %q; %s", arm, suggest.Clause(arm, e.ArmNames()))
+			return t.Errorf(armsKey, "unknown arm %q; %s", arm, suggest.Clause(arm, e.ArmNames()))
 		}
 	}
 
@@ -54,10 +107,10 @@ func (e *Experiment) checkTask(t *task.Task) error {
 		return err
 	}
 	if t.Serves() && e.World.Kind != WorldSite {
-		return t.File.Errorf("serve", "serve needs the line \"world: site\" in %s", FileName)
+		return t.Errorf("serve", "serve needs the line \"world: site\" in %s", FileName)
 	}
-	if slices.ContainsFunc(e.Tasks, func(other *task.Task) bool { return strings.EqualFold(other.Name, t.Name) }) {
-		return t.File.Errorf("", "there is another task named %q; rename one", t.Name)
+	if e.hasTaskLike(t.Name) {
+		return t.Errorf("", "there is another task named %q; rename one", t.Name)
 	}
 	return nil
 }
@@ -74,8 +127,8 @@ func (e *Experiment) checkSolutions(t *task.Task) error {
 
 	for _, key := range t.Solutions() {
 		arm, _, _ := strings.Cut(key, ":")
-		if meant, near := suggest.Nearest(arm, unsolved); near && e.Arms[arm] == nil {
-			return t.File.Errorf("solutions", "unknown arm %q; did you mean %q?", arm, meant)
+		if meant, near := suggest.Nearest(arm, unsolved); near && e.Arms[arm] == nil && key != task.AnyArm {
+			return t.Errorf("solutions", "unknown arm %q; did you mean %q?", arm, meant)
 		}
 	}
 	return nil

@@ -23,11 +23,13 @@ type Variables struct {
 	Values map[string]string
 	// Secrets collects, by name, what was taken from the environment and may be a credential.
 	Secrets map[string]string
+
+	environment envvar.Lookup
 }
 
 // NewVariables returns Variables with no values yet.
-func NewVariables() *Variables {
-	return &Variables{Values: map[string]string{}, Secrets: map[string]string{}}
+func (e *Experiment) NewVariables() *Variables {
+	return &Variables{Values: map[string]string{}, Secrets: map[string]string{}, environment: e.fromEnvironment}
 }
 
 // Set adds values under a prefix.
@@ -55,7 +57,7 @@ func (v *Variables) lookup(name string) (string, error) {
 		return value, nil
 	}
 
-	value, err := envvar.Environment(name)
+	value, err := v.environment(name)
 	if value != "" && credential(variable, value) {
 		v.Secrets[variable] = value
 	}

@@ -33,6 +33,8 @@ type Config struct {
 	Admit func(*wire.Request) error
 	// Guard returns why a call must not run, or "". It is nil unless the arm is enforced.
 	Guard func(offered transcript.Agent, call transcript.Call) string
+	// Triggered, if set, is asked before each request whether the trial has shown what it was for.
+	Triggered func(*transcript.Transcript) bool
 	// Afford, if set, is asked before each request, and may wait with the clock paused. An error stops the trial.
 	Afford func(ctx context.Context, pause func() (resume func())) error
 	// Spent, if set, hears of each reply.

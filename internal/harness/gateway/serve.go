@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"toolfit/internal/harness/cause"
 	"toolfit/internal/harness/window"
 	"toolfit/internal/model/protocols"
 	"toolfit/internal/model/wire"
@@ -175,6 +176,9 @@ func (g *Gateway) admit(e *exchange) error {
 
 // checkLimits holds a request against the trial's caps, its model and that model's window.
 func (g *Gateway) checkLimits(e *exchange) error {
+	if g.config.Triggered != nil && g.config.Triggered(&g.log.transcript) {
+		return &cause.Stop{Ending: cause.Ending{Kind: cause.Triggered}}
+	}
 	if err := g.config.Caps.check(&g.log); err != nil {
 		return err
 	}

@@ -10,6 +10,7 @@ import (
 
 	"toolfit/internal/harness/agent/builtin"
 	"toolfit/internal/harness/gateway"
+	"toolfit/internal/harness/mcpcli"
 	"toolfit/internal/harness/mcphost"
 	"toolfit/internal/support/cli"
 	"toolfit/internal/support/jq"
@@ -25,6 +26,8 @@ func Main(args []string) (code int, ok bool) {
 		return process.Keep(), true
 	case len(args) == 3 && args[0] == gateway.GuardCommand:
 		return gateway.GuardHook(args[1], args[2], os.Stdin, os.Stderr), true
+	case len(args) >= 4 && args[0] == mcpcli.Command:
+		return mcpcli.Main(args[1], args[2], args[3], args[4:], os.Stderr), true
 	case len(args) == 1 && args[0] == builtin.Command:
 		err = builtin.Main(context.Background(), os.Stdin, os.Stdout)
 	case len(args) == 1 && args[0] == jq.Command:

@@ -33,6 +33,8 @@ type Config struct {
 	Agent *sandbox.Workspace
 	// Access is what every program of the trial may reach.
 	Access sandbox.Access
+	// Kept, if set, has the servers. Without it, each runs anew for every connection.
+	Kept *Kept
 }
 
 // A Host is the servers of one trial.
@@ -54,8 +56,12 @@ type Host struct {
 // Start makes the servers reachable. A stdio server's program starts only when
 // a client connects. Start calls fail if a server then does not come up.
 func Start(ctx context.Context, config Config, fail func(error)) (*Host, error) {
-	h := &Host{Entries: map[string]mcpconfig.Entry{}, Stderr: tail.New(maxStderr), config: config, fail: fail}
-	h.ctx, h.cancel = context.WithCancel(ctx)
+	h := newHost(ctx, config, fail)
+	if kept := config.Kept; kept != nil {
+		h.Stderr = kept.inner.Stderr
+		stopWatching := context.AfterFunc(kept.failed, func() { fail(kept.Err()) })
+		context.AfterFunc(h.ctx, func() { stopWatching() })
+	}
 
 	for name, server := range config.Settings.MCP {
 		if err := h.open(name, server); err != nil {
@@ -66,23 +72,41 @@ func Start(ctx context.Context, config Config, fail func(error)) (*Host, error) 
 	return h, nil
 }
 
+func newHost(ctx context.Context, config Config, fail func(error)) *Host {
+	h := &Host{Entries: map[string]mcpconfig.Entry{}, Stderr: tail.New(maxStderr), config: config, fail: fail}
+	h.ctx, h.cancel = context.WithCancel(ctx)
+	return h
+}
+
 func (h *Host) open(name string, server *experiment.Server) error {
+	if h.config.Kept != nil {
+		return h.openKept(name, server)
+	}
 	if server.URL == "" {
 		return h.openStdio(name, server)
 	}
 
-	if err := h.openHTTP(name, server); err != nil {
-		return err
-	}
-	if server.RelayFlags("") == nil {
-		return nil
+	if !server.HasFront() {
+		return h.openHTTP(name, server)
 	}
 
-	// The relay is a stdio server, which reaches the real one through the proxy.
+	proxied, err := h.behindProxy(name, server)
+	if err != nil {
+		return err
+	}
+	return h.openStdio(name, proxied)
+}
+
+// behindProxy returns a remote server as the relay must reach it. The relay is then a stdio server in its place.
+func (h *Host) behindProxy(name string, server *experiment.Server) (*experiment.Server, error) {
+	if err := h.openHTTP(name, server); err != nil {
+		return nil, err
+	}
+
 	proxied := *server
 	proxied.Type = h.Entries[name].Type
 	proxied.URL = h.Entries[name].URL
-	return h.openStdio(name, &proxied)
+	return &proxied, nil
 }
 
 // Close returns once every server's processes are gone. It may be called again.

@@ -28,16 +28,27 @@ func (c Config) Prepare(name string, server *experiment.Server) (*sandbox.Worksp
 		return nil, sandbox.Command{}, err
 	}
 
-	if flags := server.RelayFlags(workspace.Inside.Work); flags != nil {
-		if server.Relay == nil {
-			flags = append(flags, "--dir", workspace.Inside.Tmp)
-		}
-		if server.IsSSE() {
-			flags = append(flags, "--sse")
-		}
-		command.Argv = slices.Concat([]string{workspace.Inside.Self, "relay"}, flags, []string{"--"}, argv)
-	}
+	command.Argv = withRelay(server, workspace, argv)
 	return workspace, command, nil
+}
+
+// withRelay puts the relay before a command line if the entry asks for that, or if the command line is a URL.
+func withRelay(server *experiment.Server, workspace *sandbox.Workspace, argv []string) []string {
+	flags := server.RelayFlags(workspace.Inside.Work)
+	if flags == nil && server.URL == "" {
+		return argv
+	}
+
+	if flags == nil {
+		flags = []string{"--filter-only"}
+	}
+	if server.Relay == nil {
+		flags = append(flags, "--dir", workspace.Inside.Tmp)
+	}
+	if server.IsSSE() {
+		flags = append(flags, "--sse")
+	}
+	return slices.Concat([]string{workspace.Inside.Self, "relay"}, flags, []string{"--"}, argv)
 }
 
 // commandLine also returns all that the command must see.
@@ -55,6 +66,13 @@ func (c Config) commandLine(name string, server *experiment.Server) ([]string, *
 			mounts.AddProgram(path)
 		}
 		argv = append(argv, argument)
+	}
+
+	// A variable may name a file of settings or credentials, which only the server is to see.
+	for _, value := range server.Env {
+		if info, err := os.Stat(value); err == nil && filepath.IsAbs(value) && info.Mode().IsRegular() && !mounts.Reserved(value) {
+			mounts.Mount(value)
+		}
 	}
 	return argv, mounts
 }

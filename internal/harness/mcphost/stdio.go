@@ -43,40 +43,59 @@ func socketPath(agent sandbox.Paths, server string) string {
 	return filepath.Join(agent.Bin, ".mcp-"+server)
 }
 
+// openStdio runs the server anew for each connection.
 func (h *Host) openStdio(name string, server *experiment.Server) error {
-	agent := h.config.Agent
-	listener, err := net.ListenUnix("unix", &net.UnixAddr{Name: socketPath(agent.Outside, name)})
+	return h.openSocket(name, func(conn net.Conn) error { return h.serve(name, server, conn, conn) })
+}
+
+// openSocket gives the agent an entry whose connections go to serve.
+func (h *Host) openSocket(name string, serve func(net.Conn) error) (err error) {
+	h.Entries[name], err = h.listenIn(h.config.Agent, name, serve)
+	return err
+}
+
+// listenIn puts a socket into a workspace until the host closes. It returns the entry that leads a program there.
+func (h *Host) listenIn(workspace *sandbox.Workspace, name string, serve func(net.Conn) error) (mcpconfig.Entry, error) {
+	listener, err := net.Listen("unix", socketPath(workspace.Outside, name))
 	if err != nil {
-		return err
+		return mcpconfig.Entry{}, err
 	}
 	context.AfterFunc(h.ctx, func() { listener.Close() })
-	h.Entries[name] = mcpconfig.Entry{Command: agent.Inside.Self, Args: []string{ConnectCommand, socketPath(agent.Inside, name)}}
 
 	h.running.Go(func() {
 		for {
-			conn, err := listener.AcceptUnix()
+			conn, err := listener.Accept()
 			if err != nil {
 				return
 			}
-
 			h.running.Go(func() {
 				defer conn.Close()
-				if err := h.serve(name, server, conn); err != nil && h.ctx.Err() == nil {
-					h.fail(fmt.Errorf("the MCP server %s did not start: %w", name, err))
-				}
+				stopWatching := context.AfterFunc(h.ctx, func() { conn.Close() })
+				defer stopWatching()
+				h.reportFailure(name, serve(conn))
 			})
 		}
 	})
-	return nil
+	return mcpconfig.Entry{Command: workspace.Inside.Self, Args: []string{ConnectCommand, socketPath(workspace.Inside, name)}}, nil
 }
 
-// serve runs a server for one connection. It is an error if the server ends before it has said anything.
-func (h *Host) serve(name string, server *experiment.Server, conn *net.UnixConn) error {
+func (h *Host) reportFailure(name string, err error) {
+	if err != nil && h.ctx.Err() == nil {
+		h.fail(fmt.Errorf("the MCP server %s did not start: %w", name, err))
+	}
+}
+
+// serve runs a server once.
+func (h *Host) serve(name string, server *experiment.Server, input io.Reader, output io.Writer) error {
 	workspace, command, err := h.config.Prepare(name, server)
 	if err != nil {
 		return err
 	}
+	return h.run(workspace, command, input, output)
+}
 
+// run runs a program that speaks MCP. It is an error if that ends before it has said anything.
+func (h *Host) run(workspace *sandbox.Workspace, command sandbox.Command, input io.Reader, output io.Writer) error {
 	// With a pipe of our own as its input, the server's end is noticed while the client is still connected.
 	stdin, feed, err := os.Pipe()
 	if err != nil {
@@ -85,10 +104,10 @@ func (h *Host) serve(name string, server *experiment.Server, conn *net.UnixConn)
 	defer stdin.Close()
 	go func() {
 		defer feed.Close()
-		_, _ = io.Copy(feed, conn)
+		_, _ = io.Copy(feed, input)
 	}()
 
-	answers := &countingWriter{to: conn}
+	answers := &countingWriter{to: output}
 	lastWords := tail.New(maxStderr)
 	command.Stdin = stdin
 	command.Stderr = io.MultiWriter(lastWords, h.Stderr)
@@ -98,7 +117,7 @@ func (h *Host) serve(name string, server *experiment.Server, conn *net.UnixConn)
 		return err
 	}
 
-	clues := slices.Concat([]string{lastWords.String()}, command.Argv, process.Environ(server.Env))
+	clues := slices.Concat([]string{lastWords.String()}, command.Argv, process.Environ(command.Env))
 	advice := workspace.Advise(strings.Join(clues, " "))
 	if scripts := h.config.Arm.ScriptAdvice(lastWords.String()); scripts != "" {
 		advice = "\n" + scripts

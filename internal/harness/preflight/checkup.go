@@ -43,6 +43,8 @@ type Checkup struct {
 	Warnings int           `json:"warnings"`
 	Findings []Finding     `json:"findings"`
 	Arms     []*record.Arm `json:"arms"`
+	// AskedJudge is set if the rehearsals were graded by a real model.
+	AskedJudge bool `json:"asked_judge,omitempty"`
 }
 
 // NewCheckup starts with what examining the arms has found. noSandbox says why there is no sandbox, or is nil.
@@ -103,7 +105,11 @@ func (c *Checkup) Write(out io.Writer) error {
 	c.writeFixedContext(w)
 	c.writeLevel(w, Warning, "Warnings")
 	c.writeLevel(w, Fault, "Faults")
-	w.Paragraph(fmt.Sprintf("%s, %s. No model was asked.", phrase.Count(c.Faults, "fault"), phrase.Count(c.Warnings, "warning")))
+	asked := "No model was asked."
+	if c.AskedJudge {
+		asked = "No model but the judge was asked."
+	}
+	w.Paragraph(fmt.Sprintf("%s, %s. %s", phrase.Count(c.Faults, "fault"), phrase.Count(c.Warnings, "warning"), asked))
 	return nil
 }
 

@@ -35,7 +35,9 @@ func (e *Examined) inspect(ctx context.Context, started *trial.Trial, t *task.Ta
 
 	names := map[string][]string{}
 	for server, catalog := range catalogs {
-		names[server] = slices.Sorted(maps.Keys(catalog.Tools))
+		if started.Settings.MCP[server].CLI == "" {
+			names[server] = slices.Sorted(maps.Keys(catalog.Tools))
+		}
 		if usual := e.Found.Servers[server]; usual == nil || usual.Fingerprint != catalog.Fingerprint {
 			e.Found.Servers[catalogName(server, started.Arm.Experiment(), t)] = catalog
 		}
@@ -69,14 +71,14 @@ func catalogName(server string, e *experiment.Experiment, t *task.Task) string {
 func listServers(ctx context.Context, started *trial.Trial) (map[string]*record.Server, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	host, err := mcphost.Start(ctx, started.Servers(), stop)
+	host, err := started.OpenServers(ctx, stop)
 	if err != nil {
 		return nil, err
 	}
 	defer host.Close()
 
 	catalogs := map[string]*record.Server{}
-	for _, name := range slices.Sorted(maps.Keys(host.Entries)) {
+	for _, name := range slices.Sorted(maps.Keys(started.Settings.MCP)) {
 		catalogs[name], err = listServer(ctx, host, name, started.Workspace)
 		if err == nil {
 			continue

@@ -50,7 +50,8 @@ type Examined struct {
 	// AgentNotes say how the agent runs otherwise than its users have it.
 	AgentNotes []string
 
-	base harness.Spec
+	base      harness.Spec
+	abilities task.Abilities // that it offers on any task
 	// servers holds the names of each server's tools, for each set of a task's variables.
 	servers map[string]map[string][]string
 }
@@ -107,7 +108,13 @@ func (e *Examined) examine(ctx context.Context, executor *trial.Executor, s Subj
 
 	tasks := s.distinctTasks()
 	for _, t := range tasks {
-		if err := executor.With(ctx, e.Spec(t, 0, 0), func(started *trial.Trial) error { return e.inspect(ctx, started, t) }); err != nil {
+		try := func(started *trial.Trial) error {
+			if err := e.inspect(ctx, started, t); err != nil {
+				return err
+			}
+			return e.checkTasks(ctx, started, s.Tasks, t)
+		}
+		if err := executor.With(ctx, e.Spec(t, 0, 0), try); err != nil {
 			return err
 		}
 	}

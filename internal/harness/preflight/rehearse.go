@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"toolfit/internal/harness"
+	"toolfit/internal/harness/experiment"
 	"toolfit/internal/harness/record"
 	"toolfit/internal/harness/surface"
 	"toolfit/internal/support/display"
@@ -23,8 +24,11 @@ func (c *Checkup) NoteUnsolved(task string, arms []string) {
 	c.add(Finding{Level: Warning, Task: task, Text: text})
 }
 
+// Warn adds something that concerns the whole experiment.
+func (c *Checkup) Warn(text string) { c.add(Finding{Level: Warning, Text: text}) }
+
 // Rehearse runs scripted trials, so many at a time. One with a solution must be clean, and one without must fail.
-func (c *Checkup) Rehearse(ctx context.Context, executor harness.Executor, specs []harness.Spec, jobs int) error {
+func (c *Checkup) Rehearse(ctx context.Context, executor harness.Executor, e *experiment.Experiment, specs []harness.Spec, jobs int) error {
 	results := make([]harness.Result, len(specs))
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(jobs)
@@ -39,7 +43,14 @@ func (c *Checkup) Rehearse(ctx context.Context, executor harness.Executor, specs
 	}
 
 	for i, spec := range specs {
-		c.add(review(spec, results[i]))
+		// What holds for several cases of one set is said once.
+		finding := review(spec, results[i])
+		if set := e.Task(spec.Key.Task).Set; set != "" && finding.Level != Fault {
+			finding.Task = set
+		}
+		if !slices.Contains(c.Findings, finding) {
+			c.add(finding)
+		}
 	}
 	return nil
 }
@@ -54,6 +65,9 @@ func review(spec harness.Spec, result harness.Result) Finding {
 		finding.Text = r.Error
 	case spec.Solution == "":
 		return reviewIdle(spec.Key.Task, r)
+	case r.Clean() && r.NotJudged > 0:
+		finding.Level = Warning
+		finding.Text = "the solution is clean but for what a judge must grade; pass --judge MODEL to ask one"
 	case r.Clean():
 		finding.Level = OK
 		finding.Text = "the solution is clean"
@@ -74,6 +88,9 @@ func review(spec harness.Spec, result harness.Result) Finding {
 
 // reviewIdle is for a trial in which the model did nothing. It says something of the task, and not of the arm.
 func reviewIdle(task string, r *record.Trial) Finding {
+	if r.Passed && r.NotJudged > 0 {
+		return Finding{Level: Warning, Task: task, Text: "only a judge can fail a trial that does nothing; pass --judge MODEL to prove that it does"}
+	}
 	if r.Passed {
 		return Finding{Level: Fault, Task: task, Text: "doing nothing passes, so the check proves nothing; make it test what the prompt asks for"}
 	}

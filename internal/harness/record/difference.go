@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 
 	"toolfit/internal/harness/modelserver"
 )
@@ -41,6 +42,7 @@ const (
 
 	DiffTaskFile
 	DiffTimeBudget
+	DiffJudge
 
 	// These concern one arm.
 
@@ -89,7 +91,7 @@ func (d Difference) Cause() DifferenceCause {
 		return DifferenceCause{kind: DiffModel}
 	case DiffSamplingDefault:
 		return DifferenceCause{kind: DiffSampling}
-	case DiffTaskFile, DiffTimeBudget:
+	case DiffTaskFile, DiffTimeBudget, DiffJudge:
 		// Changes to different tasks never meet in a trial.
 		return DifferenceCause{kind: DiffTaskFile}
 	case DiffToolSearch, DiffEnforce:
@@ -205,6 +207,7 @@ func (d *differ) compareModelServers(a, b *modelserver.Facts) {
 func (d *differ) compareTasks(a, b *Task) {
 	d.compare(Difference{Kind: DiffTaskFile, Task: a.Name}, a.Fingerprint, b.Fingerprint)
 	d.compare(Difference{Kind: DiffTimeBudget, Task: a.Name}, a.Seconds, b.Seconds)
+	d.compare(Difference{Kind: DiffJudge, Task: a.Name}, strings.Join(a.Judges, ", "), strings.Join(b.Judges, ", "))
 }
 
 func (d *differ) compareArms(a, b *Arm) {

@@ -69,7 +69,7 @@ func (d Difference) MarshalJSON() ([]byte, error) {
 func (d Difference) Subject() string {
 	arm := "arm " + d.Arm
 	switch d.Kind {
-	case DiffTaskFile, DiffTimeBudget:
+	case DiffTaskFile, DiffTimeBudget, DiffJudge:
 		return "task " + d.Task
 	case DiffArmSettings, DiffToolSearch, DiffEnforce:
 		return arm
@@ -120,6 +120,8 @@ func (d Difference) describeValue(value string) string {
 		return "the server's " + d.Name + " " + value
 	case DiffTimeBudget:
 		return "time budget " + value + "s"
+	case DiffJudge:
+		return "judged by " + value
 	case DiffToolSearch:
 		return "tool_search " + value
 	case DiffEnforce:

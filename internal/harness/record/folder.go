@@ -34,6 +34,7 @@ const (
 	OriginalFile   = "record.original.json"
 	TranscriptFile = "transcript.json"
 	EvidenceFile   = "evidence.json"
+	JudgeFile      = "judge.json"
 	AgentOutFile   = "agent.out"
 	AgentErrFile   = "agent.err"
 	ServersErrFile = "servers.err"

@@ -116,6 +116,8 @@ type Task struct {
 	Name        string  `json:"name"`
 	Fingerprint string  `json:"fingerprint"`
 	Seconds     float64 `json:"timeout_seconds"`
+	// Judges names the models that grade it.
+	Judges []string `json:"judges,omitempty"`
 }
 
 // Arm returns the arm of that name, or nil.

@@ -35,6 +35,9 @@ func (t *Trial) Outcome() string {
 		parts = append(parts, "stopped at the token cap")
 	}
 
+	if t.NotJudged > 0 {
+		parts = append(parts, "not judged")
+	}
 	if t.Blocked > 0 {
 		parts = append(parts, fmt.Sprintf("%d blocked", t.Blocked))
 	}

@@ -4,6 +4,7 @@
 //	spend.jsonl                            each paid reply, as it came
 //	trials/TASK/ARM/N/transcript.json      what crossed the gateway
 //	                  evidence.json        the surface and the world's log, to judge by
+//	                  judge.json           what a judge was asked, and said
 //	                  agent.out agent.err  the agent's own output
 //	                  record.json          written last: with it, the trial is finished
 //
@@ -68,6 +69,12 @@ type Trial struct {
 	// AgentNotes say how the agent ran otherwise than its users have it.
 	AgentNotes []string `json:"agent_notes,omitempty"`
 
+	// Judged is set if a model has graded the trial. NotJudged counts the statements that no judge was asked about.
+	Judged    *Judged `json:"judge,omitempty"`
+	NotJudged int     `json:"not_judged,omitempty"`
+	// Trigger is set for a query of a trigger set.
+	Trigger *Trigger `json:"trigger,omitempty"`
+
 	Usage      transcript.Usage `json:"usage"`
 	LowerBound bool             `json:"usage_is_lower_bound,omitempty"`
 	Cost       *float64         `json:"cost_usd"` // nil if the price is unknown
@@ -99,6 +106,40 @@ const (
 	Sandboxed = "sandbox"
 	Unproven  = "unproven"
 )
+
+// Judged is what judges have said of a trial, and what that cost. It is no part of the trial's own usage.
+type Judged struct {
+	Grades []Grade          `json:"grades"`
+	Usage  transcript.Usage `json:"usage"`
+	Cost   *float64         `json:"cost_usd"` // nil if the price is unknown
+}
+
+// A Grade is a judge's verdict on one statement.
+type Grade struct {
+	Statement string `json:"statement"`
+	Model     string `json:"model"`
+	Passed    bool   `json:"passed"`
+	Reason    string `json:"reason"`
+}
+
+// A Trigger says whether a query should make the model load a skill, and whether it did.
+type Trigger struct {
+	Skill  string `json:"skill"`
+	Query  string `json:"query"`
+	Wanted bool   `json:"should_trigger"`
+	Loaded bool   `json:"triggered"`
+}
+
+// Spent returns all that the trial has cost, its judges included, or nil if it has no price at all.
+func (t *Trial) Spent() *float64 {
+	switch {
+	case t.Judged == nil || t.Judged.Cost == nil:
+		return t.Cost
+	case t.Cost == nil:
+		return t.Judged.Cost
+	}
+	return new(*t.Cost + *t.Judged.Cost)
+}
 
 // A Spend is a part of a trial's usage.
 type Spend struct {

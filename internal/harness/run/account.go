@@ -39,12 +39,36 @@ func (a *account) Afford(ctx context.Context, key record.Key, pause func() (resu
 
 func (a *account) Spend(key record.Key, charge gateway.Charge) {
 	a.progress.reply(key, charge.Usage)
-	if a.billing.Free() {
+	a.count(key, a.billing, charge, byAgentsModel)
+}
+
+func (a *account) SpendOnJudge(key record.Key, billing price.Billing, charge gateway.Charge) {
+	a.count(key, billing, charge, byJudge)
+}
+
+// A replier is who a reply came from.
+type replier int
+
+const (
+	byAgentsModel replier = iota
+	byJudge
+)
+
+func (a *account) count(key record.Key, billing price.Billing, charge gateway.Charge, by replier) {
+	if billing.Free() {
 		return
 	}
 
-	entry := ledgerEntry{Time: time.Now().UTC(), Task: key.Task, Arm: key.Arm, Number: key.Number, Model: charge.Model, Usage: charge.Usage}
-	cost := a.billing.Cost(charge.Charge)
+	entry := ledgerEntry{
+		Time:   time.Now().UTC(),
+		Task:   key.Task,
+		Arm:    key.Arm,
+		Number: key.Number,
+		Judge:  by == byJudge,
+		Model:  charge.Model,
+		Usage:  charge.Usage,
+	}
+	cost := billing.Cost(charge.Charge)
 	entry.First = a.budget.spend(key, cost.Dollars)
 	if !cost.Unknown && !charge.Uncounted {
 		entry.Cost = &cost.Dollars

@@ -3,8 +3,10 @@ package run
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
+	"toolfit/internal/harness"
 	"toolfit/internal/harness/preflight"
 	"toolfit/internal/harness/record"
 	"toolfit/internal/model/price"
@@ -90,11 +92,20 @@ const (
 	guessOutput   = 150
 )
 
-// guessCosts returns a rough cost of one trial on each arm.
-func guessCosts(m *record.Manifest, billing price.Billing) map[string]float64 {
+// guessCosts returns a rough mean cost of the trials on each arm.
+func (s *session) guessCosts(m *record.Manifest, specs []harness.Spec) map[string]float64 {
 	guesses := map[string]float64{}
+	trials := map[string]float64{}
+	for _, spec := range specs {
+		guesses[spec.Key.Arm] += s.guessJudging(spec)
+		trials[spec.Key.Arm]++
+	}
+
 	for _, arm := range m.Arms {
-		guesses[arm.Name] = guessCost(arm.Context, billing)
+		guesses[arm.Name] /= max(trials[arm.Name], 1)
+		if s.modelIsPaid() {
+			guesses[arm.Name] += guessCost(arm.Context, s.model.Billing)
+		}
 	}
 	return guesses
 }
@@ -114,7 +125,8 @@ func guessCost(fixed record.Context, billing price.Billing) (dollars float64) {
 // approve says what a paid run will cost, and returns an error unless the user has agreed to it.
 func (s *session) approve(m *record.Manifest, w work, spent float64) error {
 	cost := "an unknown cost, since that model has no price (see --prices)"
-	if m.Price != nil {
+	lacksPrice := func(judge string) bool { return s.judges[judge].price() == nil }
+	if (m.Price != nil || !s.modelIsPaid()) && !slices.ContainsFunc(s.paidJudges(), lacksPrice) {
 		var rough float64
 		for _, spec := range w.todo {
 			rough += w.guesses[spec.Key.Arm]
@@ -122,7 +134,14 @@ func (s *session) approve(m *record.Manifest, w work, spent float64) error {
 		cost = fmt.Sprintf("roughly %s, if a trial takes %d requests; a model that struggles costs several times that",
 			phrase.Dollars(rough), guessRequests)
 	}
-	s.progress.say(fmt.Sprintf("This is a paid run: %s with %s at %s, for %s.", phrase.Count(len(w.todo), "trial"), s.Model, m.Provider, cost))
+	who := s.Model
+	if !s.model.Scripted {
+		who += " at " + m.Provider
+	}
+	if judges := s.paidJudges(); len(judges) > 0 {
+		who += ", judged by " + phrase.Series(judges)
+	}
+	s.progress.say(fmt.Sprintf("This is a paid run: %s with %s, for %s.", phrase.Count(len(w.todo), "trial"), who, cost))
 
 	switch {
 	case s.Budget > 0:

@@ -250,14 +250,15 @@ func (b *budget) noteCost(arm string, dollars float64) {
 
 // noteResult passes over an error, which says nothing of what a whole trial costs.
 func (b *budget) noteResult(t *record.Trial) {
-	if t.Error != "" || t.Cost == nil {
+	spent := t.Spent()
+	if t.Error != "" || spent == nil {
 		return
 	}
 
-	b.noteCost(t.Arm, *t.Cost)
+	b.noteCost(t.Arm, *spent)
 	costs := b.arms[t.Arm]
 	costs.finished++
-	costs.sum += *t.Cost
+	costs.sum += *spent
 	b.arms[t.Arm] = costs
 }
 

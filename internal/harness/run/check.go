@@ -19,6 +19,9 @@ func Check(ctx context.Context, o Options) (*preflight.Checkup, error) {
 	if err != nil {
 		return nil, err
 	}
+	if err := s.connectNamedJudge(ctx); err != nil {
+		return nil, err
+	}
 	executor, stop, err := s.startExecutor(ctx, nil)
 	if err != nil {
 		return nil, err
@@ -33,18 +36,27 @@ func Check(ctx context.Context, o Options) (*preflight.Checkup, error) {
 	}
 	s.announceAgent(arms)
 	checkup := preflight.NewCheckup(arms, planted, s.noSandbox)
+	checkup.AskedJudge = len(s.judges) > 0
+
+	for _, warning := range s.experiment.Warnings {
+		checkup.Warn(warning)
+	}
+	if s.experiment.HasNoTask {
+		checkup.Warn(fmt.Sprintf("there is no task yet; %s shows how to write one", s.experiment.Drafts[0]))
+		return checkup, nil
+	}
 
 	var specs []harness.Spec
 	for _, t := range s.tasks {
 		rehearsals, unsolved := s.rehearsals(t, arms)
 		specs = append(specs, rehearsals...)
-		if unsolved != nil {
+		if unsolved != nil && t.Set == "" {
 			checkup.NoteUnsolved(t.Name, unsolved)
 		}
 	}
 
 	s.progress.say(fmt.Sprintf("Rehearsing %s with no model.", phrase.Count(len(specs), "trial")))
-	return checkup, checkup.Rehearse(ctx, executor, specs, s.Jobs)
+	return checkup, checkup.Rehearse(ctx, executor, s.experiment, specs, s.Jobs)
 }
 
 // rehearsals returns a trial of a task in which the model does nothing, and one
@@ -57,7 +69,11 @@ func (s *session) rehearsals(t *task.Task, arms []*preflight.Examined) (specs []
 
 		spec := arm.Spec(t, 1, seedFor(s.Seed, t, 1))
 		spec.TimeLimit = s.timeLimit(t, nil)
-		if len(specs) == 0 {
+		spec.Judges = s.judgesOf(t)
+
+		// What is expected of an arm depends on what it offers. A query that should not trigger a skill is meant to pass so.
+		mustFailIdle := t.Trigger == nil || t.Trigger.Wanted
+		if mustFailIdle && (len(specs) == 0 || t.Watched != nil) {
 			specs = append(specs, spec)
 		}
 

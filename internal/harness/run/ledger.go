@@ -24,7 +24,9 @@ type ledgerEntry struct {
 	Arm    string    `json:"arm"`
 	Number int       `json:"trial"`
 	// First marks the first reply of an attempt at the trial.
-	First bool             `json:"first,omitempty"`
+	First bool `json:"first,omitempty"`
+	// Judge marks the reply of one.
+	Judge bool             `json:"judge,omitempty"`
 	Model string           `json:"model"` // that answered
 	Usage transcript.Usage `json:"usage"`
 	Cost  *float64         `json:"cost_usd"`

@@ -58,7 +58,11 @@ func (s *session) newManifest(agentVersion string, arms []*preflight.Examined, e
 		m.Arms = append(m.Arms, arm.Found)
 	}
 	for _, t := range s.tasks {
-		m.Tasks = append(m.Tasks, &record.Task{Name: t.Name, Fingerprint: t.Fingerprint, Seconds: s.timeLimit(t, earlier).Seconds()})
+		entry := &record.Task{Name: t.Name, Fingerprint: t.Fingerprint, Seconds: s.timeLimit(t, earlier).Seconds(), Judges: s.judgeNames(t)}
+		if s.model.Scripted && t.Recorded != nil { // a real model's run goes on after solutions have been recorded from it
+			entry.Fingerprint = fingerprint.Of([]any{t.Fingerprint, t.Recorded})
+		}
+		m.Tasks = append(m.Tasks, entry)
 	}
 	return m
 }

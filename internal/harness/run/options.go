@@ -30,6 +30,7 @@ type Options struct {
 	Arms       []string
 	Tasks      []string
 	Solution   string
+	Judge      string // grades in place of the tasks' own judges; NoJudge for none
 	Prices     string
 	NoSandbox  bool
 	Jobs       int

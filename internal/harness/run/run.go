@@ -23,7 +23,13 @@ func Run(ctx context.Context, o Options) (dir string, err error) {
 	if err != nil {
 		return "", err
 	}
+	if s.experiment.HasNoTask {
+		return "", usererror.At(s.experiment.Drafts[0], 0, "there is no task yet; take the # from the start of this one's lines, or write your own")
+	}
 	if err := s.prepareModel(ctx); err != nil {
+		return "", err
+	}
+	if err := s.connectJudges(ctx); err != nil {
 		return "", err
 	}
 
@@ -39,7 +45,7 @@ func Run(ctx context.Context, o Options) (dir string, err error) {
 	defer release()
 
 	limit := s.Budget
-	if s.model.Scripted || s.model.Billing.Free() {
+	if !s.modelIsPaid() && len(s.paidJudges()) == 0 {
 		limit = 0
 	}
 	money, err := openAccount(s.Out, limit, s.model.Billing, s.progress)
@@ -90,13 +96,15 @@ func (s *session) needSolutions() error {
 	for _, t := range s.tasks {
 		for _, arm := range s.arms {
 			if t.RunsOn(arm.Name) && !arm.Bare() && s.experiment.Solution(t, arm, s.Solution) == "" {
-				return t.File.Errorf("solutions", "the reference model has no solution to play on the arm %s; "+
-					"add solutions = {%[1]q: function}, or name a real model with --model", arm.Name)
+				return t.Errorf("solutions", "the reference model has no solution to play on the arm %s; "+
+					"%s, or name a real model with --model", arm.Name, t.HowToSolve(arm.Name))
 			}
 		}
 	}
 	return nil
 }
+
+func (s *session) modelIsPaid() bool { return !s.model.Scripted && !s.model.Billing.Free() }
 
 // jobs is --jobs, unless the model's server works on fewer requests at once.
 func (s *session) jobs() int {
@@ -135,6 +143,9 @@ func (s *session) begin(ctx context.Context, executor *trial.Executor, money *bu
 		return work{}, err
 	}
 	s.announceArms(arms)
+	for _, warning := range s.experiment.Warnings {
+		s.progress.say("Warning: " + warning)
+	}
 
 	var w work
 	w, manifest.Planned = s.workLeft(arms, earlier)
@@ -145,8 +156,8 @@ func (s *session) begin(ctx context.Context, executor *trial.Executor, money *bu
 	if !s.model.Scripted && len(w.todo) > 0 {
 		s.announceModel(manifest, arms)
 	}
-	if paid := !s.model.Scripted && !s.model.Billing.Free(); paid && len(w.todo) > 0 {
-		w.guesses = guessCosts(manifest, s.model.Billing)
+	if paid := s.modelIsPaid() || len(s.paidJudges()) > 0; paid && len(w.todo) > 0 {
+		w.guesses = s.guessCosts(manifest, w.todo)
 		money.learn(earlier.trials)
 		spent, _ := money.state()
 		if err := s.approve(manifest, w, spent); err != nil {
@@ -194,6 +205,7 @@ func (s *session) workLeft(examined []*preflight.Examined, earlier stored) (w wo
 		arm := byName[slot.Arm]
 		spec := arm.Spec(slot.task, slot.Number, slot.seed)
 		spec.TimeLimit = s.timeLimit(slot.task, earlier.manifest)
+		spec.Judges = s.judgesOf(slot.task)
 		if s.model.Scripted {
 			spec.Solution = s.experiment.Solution(slot.task, arm.Settings, s.Solution)
 		}

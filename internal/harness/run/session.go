@@ -33,6 +33,7 @@ type session struct {
 	arms       []*experiment.Arm
 	tasks      []*task.Task
 	model      model
+	judges     map[string]model // those that will be asked, by name
 
 	liveGitHub *github.Live // nil unless a real GitHub was asked for
 	noSandbox  error        // why there is none
@@ -132,6 +133,7 @@ func (s *session) startExecutor(ctx context.Context, account trial.Account, hidd
 		Announce:   s.progress.say,
 		Endpoint:   s.model.endpoint,
 		Account:    account,
+		Judges:     s.judgeEndpoints(),
 		LiveGitHub: s.liveGitHub,
 	}), stop, nil
 }
@@ -161,7 +163,10 @@ func (s *session) examineArms(ctx context.Context, executor *trial.Executor, pla
 	if !slices.ContainsFunc(examined, func(arm *preflight.Examined) bool { return arm.Found.Skipped == "" }) {
 		return nil, fmt.Errorf("no arm is left to run: %s", examined[0].Found.Skipped)
 	}
-	return examined, nil
+	if len(s.Arms) > 0 { // an arm that was left out may offer what a task asks about
+		return examined, nil
+	}
+	return examined, preflight.CheckWatched(s.tasks, examined)
 }
 
 // timeLimit returns a task's. Where the user has named none, a resumed run keeps the one that it began with.

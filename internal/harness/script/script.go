@@ -6,6 +6,7 @@ import (
 	"errors"
 	"maps"
 	"path/filepath"
+	"slices"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
@@ -25,6 +26,7 @@ type File struct {
 
 	predeclared starlark.StringDict
 	lines       map[string]int                 // where each global is first written
+	selectors   map[selector]bool              // of the file and all that it loads
 	mentions    map[string]int                 // how often each name stands in the file
 	modules     map[string]starlark.StringDict // the globals of each loaded file; nil while it is loading
 }
@@ -49,6 +51,7 @@ func Parse(path, text string, names starlark.StringDict) (*File, error) {
 		Path:        path,
 		Sources:     map[string]string{filepath.Base(path): text},
 		predeclared: maps.Clone(library),
+		selectors:   map[selector]bool{},
 		modules:     map[string]starlark.StringDict{path: nil},
 	}
 	f.lines, f.mentions = indexNames(tree)
@@ -82,8 +85,42 @@ func indexNames(tree *syntax.File) (lines, mentions map[string]int) {
 	return lines, mentions
 }
 
+// A selector is "receiver.member". The receiver is "" unless it is a plain name.
+type selector struct{ receiver, member string }
+
+// indexSelectors leaves the mistakes in a text to the run that follows.
+func (f *File) indexSelectors(path, text string) {
+	tree, err := options.Parse(path, text, 0)
+	if err != nil {
+		return
+	}
+
+	syntax.Walk(tree, func(n syntax.Node) bool {
+		if dot, ok := n.(*syntax.DotExpr); ok {
+			found := selector{member: dot.Name.Name}
+			if id, isName := dot.X.(*syntax.Ident); isName {
+				found.receiver = id.Name
+			}
+			f.selectors[found] = true
+		}
+		return true
+	})
+}
+
+// Selects reports whether the file, or one that it loads, takes a member from anything but some names.
+func (f *File) Selects(member string, except ...string) bool {
+	for s := range f.selectors {
+		if s.member == member && !slices.Contains(except, s.receiver) {
+			return true
+		}
+	}
+	return false
+}
+
 // execute runs the file itself or one that it loads, and returns its globals.
 func (f *File) execute(path, text string) (starlark.StringDict, error) {
+	f.indexSelectors(path, text)
+
 	thread := newThread()
 	thread.Load = f.load
 

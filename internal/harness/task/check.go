@@ -26,18 +26,18 @@ type verdict struct {
 // verdictKey finds the verdict in the context of a check.
 type verdictKey struct{}
 
-// Check returns what is wrong with the end state: nothing, if the trial passed.
-// An error means that the task is at fault, and not the trial.
-func (s *Session) Check(ctx context.Context, answer string) ([]string, error) {
-	s.lock()
-	defer s.unlock()
+func (c *coded) judge(ctx context.Context, s *Session, after Aftermath) (Findings, error) {
+	failures, err := c.callCheck(ctx, s, after.Answer)
+	return Findings{Failures: failures}, err
+}
 
+func (c *coded) callCheck(ctx context.Context, s *Session, answer string) ([]string, error) {
 	if s.serveErr != nil {
 		return nil, s.serveErr
 	}
 
 	s.fields["answer"] = starlark.String(answer)
-	returned, err := script.Call(context.WithValue(ctx, verdictKey{}, &s.verdict), s.task.check, s.ctxArgument())
+	returned, err := script.Call(context.WithValue(ctx, verdictKey{}, &s.verdict), c.check, s.ctxArgument())
 	failed := len(s.verdict.failures) > 0
 
 	switch {
@@ -48,7 +48,7 @@ func (s *Session) Check(ctx context.Context, answer string) ([]string, error) {
 	case returned == starlark.False && !failed:
 		return []string{"the check returned False"}, nil
 	case returned != starlark.True && s.verdict.expected == 0:
-		return nil, s.task.File.Errorf("check",
+		return nil, s.task.Errorf("check",
 			"check decided nothing; call expect(condition, message), or return True or False")
 	}
 	return s.verdict.failures, nil

@@ -1,7 +1,6 @@
 package task
 
 import (
-	"bytes"
 	"io"
 	"io/fs"
 	"os"
@@ -11,7 +10,6 @@ import (
 	"go.starlark.net/starlark"
 
 	"toolfit/internal/harness/script"
-	"toolfit/internal/support/textfile"
 )
 
 // maxRead is the largest file or reply that a task reads.
@@ -24,7 +22,10 @@ func (s *Session) contents(a script.Args) (data []byte, found bool, err error) {
 	if err := a.Unpack("path", &name); err != nil {
 		return nil, false, err
 	}
+	return s.readFile(name)
+}
 
+func (s *Session) readFile(name string) (data []byte, found bool, err error) {
 	f, err := s.work.OpenFile(name, os.O_RDONLY|syscall.O_NONBLOCK, 0)
 	if err != nil {
 		return nil, false, nil
@@ -46,8 +47,7 @@ func (s *Session) read(a script.Args) (starlark.Value, error) {
 	if !found {
 		return starlark.None, err
 	}
-	text, err := io.ReadAll(textfile.Decode(bytes.NewReader(data)))
-	return starlark.String(text), err
+	return starlark.String(decodeText(data)), nil
 }
 
 // readJSON is ctx.read_json. It gives None for a file that is missing or is not JSON.
@@ -66,10 +66,14 @@ func (s *Session) write(a script.Args) (starlark.Value, error) {
 		return nil, err
 	}
 
+	return starlark.None, s.writeFile(name, []byte(text))
+}
+
+func (s *Session) writeFile(name string, data []byte) error {
 	if err := s.work.MkdirAll(path.Dir(name), 0o755); err != nil {
-		return nil, err
+		return err
 	}
-	return starlark.None, s.work.WriteFile(name, []byte(text), 0o644)
+	return s.work.WriteFile(name, data, 0o644)
 }
 
 // list is ctx.list: the files under a folder, at any depth. It passes over what cannot be read.

@@ -40,7 +40,7 @@ func (t *Task) show(name string, values, shown *starlark.Dict) (string, error) {
 		for key := range values.Entries() {
 			known = append(known, script.Text(key))
 		}
-		return "", t.File.Errorf("prompt",
+		return "", t.Errorf("prompt",
 			"the prompt has {%s}, which setup does not return; %s (for plain braces write {{%s}})",
 			name, suggest.Clause(name, known), name)
 	}
@@ -48,8 +48,43 @@ func (t *Task) show(name string, values, shown *starlark.Dict) (string, error) {
 	// A copy, so that the solution holds nothing of the controller's.
 	data, err := script.JSON(value)
 	if err != nil {
-		return "", t.File.Errorf("setup", "the value of {%s}: %v", name, err)
+		return "", t.Errorf("setup", "the value of {%s}: %v", name, err)
 	}
 	_ = shown.SetKey(starlark.String(name), script.FromJSON(string(data)))
 	return script.Text(value), nil
+}
+
+// ValuesIn returns the values that were filled into the task's prompt, if a text holds that prompt.
+func (t *Task) ValuesIn(text string) (map[string]string, bool) {
+	prompt := strings.TrimSpace(t.Prompt)
+	var names []string
+	pattern := "(?s)"
+	end := 0
+	for _, place := range placeholder.FindAllStringIndex(prompt, -1) {
+		pattern += regexp.QuoteMeta(prompt[end:place[0]])
+		end = place[1]
+
+		inner := prompt[place[0]+1 : place[1]-1]
+		if strings.HasPrefix(inner, "{") {
+			pattern += regexp.QuoteMeta(inner)
+			continue
+		}
+		pattern += "(.*?)"
+		names = append(names, inner)
+	}
+
+	whole, err := regexp.Compile(pattern + regexp.QuoteMeta(prompt[end:]) + `\s*$`)
+	if err != nil {
+		return nil, false
+	}
+	found := whole.FindStringSubmatch(text)
+	if found == nil {
+		return nil, false
+	}
+
+	shown := map[string]string{}
+	for i, name := range names {
+		shown[name] = found[i+1]
+	}
+	return shown, true
 }

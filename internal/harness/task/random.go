@@ -16,8 +16,10 @@ const maxHex = 1 << 20
 // random is ctx.rand, the only chance that a task has.
 type random struct{ source *rand.Rand }
 
+func newSource(seed uint64) *rand.Rand { return rand.New(rand.NewPCG(seed, 0)) }
+
 func newRandom(seed uint64) starlark.Value {
-	r := random{source: rand.New(rand.NewPCG(seed, 0))}
+	r := random{source: newSource(seed)}
 	return script.Struct("rand", script.Funcs{
 		"int":    r.integer,
 		"hex":    r.hex,
@@ -41,18 +43,21 @@ func (r random) integer(a script.Args) (starlark.Value, error) {
 }
 
 func (r random) hex(a script.Args) (starlark.Value, error) {
-	const alphabet = "0123456789abcdef"
-
 	var digits uint
 	if err := a.Unpack("digits", &digits); err != nil {
 		return nil, err
 	}
+	return starlark.String(hexDigits(r.source, digits)), nil
+}
+
+func hexDigits(source *rand.Rand, digits uint) string {
+	const alphabet = "0123456789abcdef"
 
 	text := make([]byte, min(digits, maxHex))
 	for i := range text {
-		text[i] = alphabet[r.source.IntN(len(alphabet))]
+		text[i] = alphabet[source.IntN(len(alphabet))]
 	}
-	return starlark.String(text), nil
+	return string(text)
 }
 
 func (r random) choice(a script.Args) (starlark.Value, error) {

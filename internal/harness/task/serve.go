@@ -52,7 +52,7 @@ func (s *Session) page(r *http.Request, body string) (page, error) {
 	defer s.mu.Unlock()
 
 	isSetUp := s.fields != nil
-	if s.task.serve == nil || !isSetUp {
+	if !s.task.Serves() || !isSetUp {
 		return notFound, nil
 	}
 
@@ -64,7 +64,7 @@ func (s *Session) page(r *http.Request, body string) (page, error) {
 }
 
 func (s *Session) callServe(r *http.Request, body string) (page, error) {
-	returned, err := script.Call(r.Context(), s.task.serve, s.ctxArgument(), requestArgument(r, body))
+	returned, err := script.Call(r.Context(), s.task.serve(), s.ctxArgument(), requestArgument(r, body))
 	if err != nil {
 		return page{}, err
 	}
@@ -78,7 +78,7 @@ func (s *Session) callServe(r *http.Request, body string) (page, error) {
 
 	var p page
 	if err := script.Decode("the reply", returned, &p); err != nil {
-		return page{}, s.task.File.Errorf("serve", "%v", err)
+		return page{}, s.task.Errorf("serve", "%v", err)
 	}
 	return p, nil
 }

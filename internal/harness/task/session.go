@@ -7,8 +7,6 @@ import (
 	"sync"
 
 	"go.starlark.net/starlark"
-
-	"toolfit/internal/harness/script"
 )
 
 // A Setting is what a task's functions can reach in one trial.
@@ -20,6 +18,7 @@ type Setting struct {
 	URL        string            // where requests to the world go
 	Client     *http.Client      // adds the controller's credential
 	Run        func(ctx context.Context, p Program) (code int, err error)
+	Servers    Servers
 }
 
 // A Session is a task in one trial.
@@ -36,6 +35,11 @@ type Session struct {
 	running  bool       // setup or check holds mu
 	serveErr error      // the first failure of serve
 	verdict  verdict
+
+	// These are for a task in YAML.
+	values values
+	before map[int]string    // what the sources that must not change held, by the place of their expectation
+	files  map[string]string // the fingerprint of each file of the work folder, before the agent
 }
 
 // Start begins a trial's session. It serves pages only after Setup.
@@ -57,9 +61,8 @@ func (s *Session) Setup(ctx context.Context, setting Setting) error {
 	}
 	s.setting = setting
 	s.work = work
-	s.fields = s.newFields()
 
-	values, err := s.callSetup(ctx)
+	values, err := s.task.logic.setUp(ctx, s)
 	if err != nil {
 		return err
 	}
@@ -67,47 +70,36 @@ func (s *Session) Setup(ctx context.Context, setting Setting) error {
 	return err
 }
 
-func (s *Session) newFields() starlark.StringDict {
-	funcs := script.Funcs{
-		"read":      s.read,
-		"read_json": s.readJSON,
-		"write":     s.write,
-		"list":      s.list,
-		"image":     s.image,
-		"run":       s.run,
-		"poll":      s.poll,
-	}
-	return funcs.With(starlark.StringDict{
-		"state":  new(starlark.Dict),
-		"world":  s.world(),
-		"rand":   newRandom(s.setting.Seed),
-		"answer": starlark.String(""),
-		"work":   starlark.String(s.setting.WorkInside),
-	})
+// Remember notes what the check holds the end state against. It is called once all is in place for the agent.
+func (s *Session) Remember(ctx context.Context) error {
+	s.lock()
+	defer s.unlock()
+	return s.task.logic.remember(ctx, s)
 }
 
-// callSetup returns the values for the prompt.
-func (s *Session) callSetup(ctx context.Context) (*starlark.Dict, error) {
-	if s.task.setup == nil {
-		return new(starlark.Dict), nil
-	}
-	returned, err := script.Call(ctx, s.task.setup, s.ctxArgument())
-	if err != nil {
-		return nil, err
-	}
-
-	switch returned := returned.(type) {
-	case *starlark.Dict:
-		return returned, nil
-	case starlark.NoneType:
-		return new(starlark.Dict), nil
-	}
-	return nil, s.task.File.Errorf("setup",
-		"setup returned a %s; return a dict of the prompt's values, or nothing", returned.Type())
+// An Aftermath is what the check is told of the agent's run.
+type Aftermath struct {
+	Answer        string // the model's last words
+	Offered, Used Abilities
 }
 
-// ctxArgument is what the task's functions get as ctx.
-func (s *Session) ctxArgument() starlark.Value { return script.Struct("ctx", s.fields) }
+// Abilities are skills and tools by name. The tools are servers', programs of the shell, and the kinds of the agent's own.
+type Abilities struct{ Skills, Tools []string }
+
+// Findings are what a check has found.
+type Findings struct {
+	// Failures say what is wrong with the end state.
+	Failures []string
+	// Questions are left to a judge.
+	Questions []Question
+}
+
+// Check looks at the end state. An error means that the task is at fault, and not the trial.
+func (s *Session) Check(ctx context.Context, after Aftermath) (Findings, error) {
+	s.lock()
+	defer s.unlock()
+	return s.task.logic.judge(ctx, s, after)
+}
 
 // lock keeps pages from being served while setup or check runs.
 func (s *Session) lock() {

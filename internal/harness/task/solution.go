@@ -2,6 +2,7 @@ package task
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 
 	"go.starlark.net/starlark"
@@ -19,6 +20,7 @@ const (
 	Write               // a path
 	Skill               // a skill's name
 	Call                // a tool of an MCP server
+	Own                 // one of the agent's own tools, which no other agent need have
 )
 
 // A Step is one call of a solution, in no agent's terms.
@@ -38,6 +40,16 @@ type Actor interface {
 type Outcome struct {
 	Text string
 	OK   bool
+	// Structured is a server's result as JSON, if it gives that beside the text. Only the controller's calls have it.
+	Structured string
+}
+
+// data returns the outcome as JSON, if it has such a form.
+func (o Outcome) data() string {
+	if o.Structured != "" && !json.Valid([]byte(o.Text)) {
+		return o.Structured
+	}
+	return o.Text
 }
 
 // NoRoute is how a solution says that its arm cannot do the task.
@@ -45,6 +57,17 @@ type NoRoute = script.Stop
 
 // Solve plays the solution of that key, and returns its last words.
 func (s *Session) Solve(ctx context.Context, key string, actor Actor) (string, error) {
+	return s.task.solutions[key].play(ctx, s, actor)
+}
+
+// A solution plays the model, and returns its last words.
+type solution interface {
+	play(ctx context.Context, s *Session, actor Actor) (string, error)
+}
+
+type codedSolution struct{ function *starlark.Function }
+
+func (c codedSolution) play(ctx context.Context, s *Session, actor Actor) (string, error) {
 	funcs := stepFuncs(func(step Step) (starlark.Value, error) {
 		outcomes, err := actor.Do(step)
 		if err != nil {
@@ -66,7 +89,7 @@ func (s *Session) Solve(ctx context.Context, key string, actor Actor) (string, e
 		return nil, &NoRoute{Reason: reason}
 	}
 
-	words, err := script.Call(ctx, s.task.solutions[key], script.Struct("agent", funcs.With(nil)), s.params)
+	words, err := script.Call(ctx, c.function, script.Struct("agent", funcs.With(nil)), s.params)
 	if err != nil || words == starlark.None {
 		return "", err
 	}
@@ -136,7 +159,7 @@ func stepFuncs(take func(Step) (starlark.Value, error)) script.Funcs {
 
 func callStep(a script.Args) (Step, error) {
 	if len(a.Positional) != 1 {
-		return Step{}, errors.New(`call: write it like agent.call("tool", name = value)`)
+		return Step{}, errors.New(`call: write it like call("tool", name = value)`)
 	}
 
 	arguments := new(starlark.Dict)
@@ -151,6 +174,6 @@ func (o Outcome) value() starlark.Value {
 	return script.Struct("result", starlark.StringDict{
 		"text": starlark.String(o.Text),
 		"ok":   starlark.Bool(o.OK),
-		"json": script.FromJSON(o.Text),
+		"json": script.FromJSON(o.data()),
 	})
 }

@@ -56,13 +56,13 @@ func TestChecks(t *testing.T) {
 	} {
 		s, work, err := start(t, "prompt = 'Go.'\ndef check(ctx):\n    "+body+"\n", 1)
 		Must(t, err)
-		Must(t, os.Symlink(s.task.File.Path, filepath.Join(work, "link")))
-		failures, err := s.Check(t.Context(), "")
+		Must(t, os.Symlink(s.task.Path, filepath.Join(work, "link")))
+		found, err := s.Check(t.Context(), Aftermath{})
 		if text, bad := strings.CutPrefix(want, "error: "); bad {
 			Fails(t, err, text)
 		} else {
 			Must(t, err)
-			Equal(t, body, strings.Join(failures, ","), want)
+			Equal(t, body, strings.Join(found.Failures, ","), want)
 		}
 	}
 }
@@ -113,13 +113,13 @@ def check(ctx):
 		t.Cleanup(server.Close)
 		Must(t, s.Setup(t.Context(), Setting{Work: t.TempDir(), URL: server.URL, Client: server.Client()}))
 
-		failures, err := s.Check(t.Context(), "")
+		found, err := s.Check(t.Context(), Aftermath{})
 		if wantErr != "" {
 			Fails(t, err, wantErr)
 			continue
 		}
 		Must(t, err)
-		Equal(t, "the failures of "+condition, len(failures), 0)
+		Equal(t, "the failures of "+condition, len(found.Failures), 0)
 	}
 }
 

@@ -45,16 +45,7 @@ func (s *Session) request(method string, a script.Args) (starlark.Value, error) 
 	if err != nil {
 		return nil, err
 	}
-	if s.setting.URL == "" {
-		return nil, errors.New("the experiment has no world to call; set world in experiment.yaml")
-	}
-	request, err := call.newRequest(script.Context(a.Thread), s.setting.URL)
-	if err != nil {
-		return nil, err
-	}
-
-	var answer *worldAnswer
-	s.whileServing(func() { answer, err = send(s.setting.Client, request) })
+	answer, err := s.ask(script.Context(a.Thread), call)
 	if err != nil {
 		return nil, err
 	}
@@ -71,6 +62,19 @@ func (s *Session) request(method string, a script.Args) (starlark.Value, error) 
 		"json":    script.FromJSON(answer.text),
 		"headers": firstValues(answer.header, strings.ToLower),
 	}), nil
+}
+
+func (s *Session) ask(ctx context.Context, call *worldCall) (answer *worldAnswer, err error) {
+	if s.setting.URL == "" {
+		return nil, errors.New("the experiment has no world to call; set world in experiment.yaml")
+	}
+	request, err := call.newRequest(ctx, s.setting.URL)
+	if err != nil {
+		return nil, err
+	}
+
+	s.whileServing(func() { answer, err = send(s.setting.Client, request) })
+	return answer, err
 }
 
 func unpackWorldCall(method string, a script.Args) (*worldCall, error) {

@@ -65,7 +65,7 @@ func (t *Trial) TryAgent(ctx context.Context, script gateway.Script, limit time.
 func (t *Trial) runAgent(ctx context.Context, config gateway.Config, limit time.Duration) (*agentRun, error) {
 	running, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	servers, err := mcphost.Start(running, t.Servers(), stop)
+	servers, err := t.OpenServers(running, stop)
 	if err != nil {
 		return nil, err
 	}
@@ -197,15 +197,21 @@ func (r *agentRun) atLimit() bool {
 
 // failure returns why a run says nothing about its arm, or nil.
 func (t *Trial) failure(run *agentRun) error {
+	allSaid := sync.OnceValue(run.allSaid)
 	switch {
 	case run.endedBy != nil && !run.atLimit():
 		return run.endedBy
 	case run.Fault != nil:
 		return run.Fault
+	case t.kept != nil && t.kept.Err() != nil:
+		return t.kept.Err()
 	case run.exitCode == builtin.FellShort && t.Arm.Agent.Recipe.Name == "builtin":
 		return fmt.Errorf("our MCP client has no outcome for %s", run.stderr)
-	case t.Arm.LacksNativeModule(sync.OnceValue(run.allSaid)):
-		return errors.New("a native module is missing. " + t.Arm.ScriptAdvice(run.allSaid()))
+	case t.Arm.LacksNativeModule(allSaid):
+		return errors.New("a native module is missing. " + t.Arm.ScriptAdvice(allSaid()))
+	case t.Arm.WritesIntoPackage(allSaid):
+		return errors.New("a server tries to write into its own package, which is read-only in a trial; " +
+			"use the argument or the variable that says where it keeps its data, with a path under ${trial.home}")
 	case run.Requests == 0:
 		return t.neverAsked(run)
 	case run.first == nil:

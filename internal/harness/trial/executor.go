@@ -13,6 +13,7 @@ import (
 	"toolfit/internal/harness/sandbox"
 	"toolfit/internal/harness/task"
 	"toolfit/internal/harness/world/github"
+	"toolfit/internal/model/price"
 	"toolfit/internal/model/protocols"
 )
 
@@ -29,6 +30,8 @@ type Host struct {
 	// Endpoint and Account are needed only for a real model.
 	Endpoint gateway.Endpoint
 	Account  Account
+	// Judges has where each is, by the name that its Billing has.
+	Judges map[string]gateway.Endpoint
 	// LiveGitHub is set if the world "github" is to be a real one.
 	LiveGitHub *github.Live
 }
@@ -40,6 +43,8 @@ type Account interface {
 	Afford(ctx context.Context, key record.Key, pause func() (resume func())) error
 	// Spend hears of each reply.
 	Spend(key record.Key, charge gateway.Charge)
+	// SpendOnJudge hears of each reply of a judge, which has prices of its own.
+	SpendOnJudge(key record.Key, billing price.Billing, charge gateway.Charge)
 }
 
 // An Executor runs trials on this machine. It installs an agent or an arm when a trial first needs it.
@@ -123,7 +128,7 @@ func (x *Executor) With(ctx context.Context, spec harness.Spec, use func(*Trial)
 		return err
 	}
 
-	t, err := start(ctx, &x.host, spec, a, of)
+	t, err := x.start(ctx, spec, a, of)
 	if err == nil {
 		err = use(t)
 	}
@@ -143,7 +148,11 @@ func (x *Executor) Run(ctx context.Context, spec harness.Spec) (harness.Result, 
 		return result, context.Cause(ctx)
 	}
 
-	t, err := start(ctx, &x.host, spec, a, of)
+	if trigger := of.Trigger; trigger != nil {
+		result.Record.Trigger = &record.Trigger{Skill: trigger.Skill, Query: trigger.Query, Wanted: trigger.Wanted}
+	}
+
+	t, err := x.start(ctx, spec, a, of)
 	if err == nil {
 		err = t.perform(ctx, &result)
 	}

@@ -24,14 +24,21 @@ import (
 // perform runs the agent, scores what it did and checks the end state. After an
 // error the result still holds the files and the usage, since they were paid for.
 func (t *Trial) perform(ctx context.Context, result *harness.Result) error {
-	run, err := t.runAgent(ctx, t.model(), t.Spec.TimeLimit)
+	config := t.model()
+	if t.task.Trigger != nil {
+		config.Triggered = t.hasTriggered
+	}
+	run, err := t.runAgent(ctx, config, t.Spec.TimeLimit)
 	if err != nil {
 		return err
 	}
 	t.awaitServer(ctx, run)
 
 	strike := t.redactor(run.gatewayKey)
-	answer := run.Transcript.Answer() // the check sees it before credentials are struck out
+	after := t.aftermath(run.Transcript)
+	if !t.task.CallsTools {
+		t.endServers()
+	}
 	t.keep(result, run, strike)
 	if err := t.failure(run); err != nil {
 		return err
@@ -39,7 +46,7 @@ func (t *Trial) perform(ctx context.Context, result *harness.Result) error {
 
 	noteEnding(result.Record, run, strike)
 	t.countTools(ctx, result, run.Transcript)
-	return t.check(ctx, result.Record, answer, strike)
+	return t.check(ctx, result, after, strike)
 }
 
 // model returns the gateway's settings that say who the model is.
@@ -51,26 +58,31 @@ func (t *Trial) model() gateway.Config {
 	}
 
 	return gateway.Config{
-		Upstream: &gateway.Upstream{
-			Endpoint: t.host.Endpoint,
-			Model:    model.Name,
-			Sampling: model.Sampling,
-			Window:   model.Window,
-			Server:   model.Server,
-		},
-		Caps: gateway.Caps{Tokens: e.TokenCap, Requests: e.RequestCap, Repeats: e.RepeatCap},
-		Afford: func(ctx context.Context, pause func() (resume func())) error {
-			return t.host.Account.Afford(ctx, t.Spec.Key, pause)
-		},
-		Spent: func(charge gateway.Charge) { t.host.Account.Spend(t.Spec.Key, charge) },
+		Upstream: upstream(model, t.host.Endpoint),
+		Caps:     gateway.Caps{Tokens: e.TokenCap, Requests: e.RequestCap, Repeats: e.RepeatCap},
+		Afford:   t.afford,
+		Spent:    func(charge gateway.Charge) { t.host.Account.Spend(t.Spec.Key, charge) },
 	}
+}
+
+func upstream(model harness.Model, endpoint gateway.Endpoint) *gateway.Upstream {
+	return &gateway.Upstream{Endpoint: endpoint, Model: model.Name, Sampling: model.Sampling, Window: model.Window, Server: model.Server}
+}
+
+func (t *Trial) afford(ctx context.Context, pause func() (resume func())) error {
+	return t.host.Account.Afford(ctx, t.Spec.Key, pause)
 }
 
 func (t *Trial) playSolution(ctx context.Context, dialogue *gateway.Dialogue) (string, error) {
 	if t.Spec.Solution == "" {
 		return "I have no tool that can do this.", nil
 	}
-	return t.session.Solve(ctx, t.Spec.Solution, agent.NewActor(ctx, t.Arm.Agent.Recipe, dialogue, t.Surface))
+
+	var actor task.Actor = agent.NewActor(ctx, t.Arm.Agent.Recipe, dialogue, t.Surface)
+	if t.Settings.Commands() != nil {
+		actor = &commandActor{Actor: actor, ctx: ctx, trial: t}
+	}
+	return t.session.Solve(ctx, t.Spec.Solution, actor)
 }
 
 // awaitServer waits, off the trial's clock, until a local server has let go of
@@ -164,36 +176,8 @@ func noteEnding(r *record.Trial, run *agentRun, strike redact.Func) {
 }
 
 func (t *Trial) countTools(ctx context.Context, result *harness.Result, said *transcript.Transcript) {
-	use := score.Tools(said, t.Surface, func(kind, text string, ok bool) (string, bool) {
-		outcome, _ := t.Arm.Agent.Recipe.Unwrap(ctx, kind, text, ok)
-		return outcome.Text, outcome.OK
-	})
-
+	use := score.Tools(said, t.Surface, t.Arm.Agent.Recipe.Unwrapping(ctx))
 	result.Record.ToolCalls = use.Calls
 	result.Record.Tools = use.ByTool
 	result.LastToolError = use.LastError
-}
-
-// check runs the task's check, once every process of the trial has ended.
-func (t *Trial) check(ctx context.Context, r *record.Trial, answer string, strike redact.Func) error {
-	ctx, cancel := context.WithTimeout(ctx, controllerTime)
-	defer cancel()
-	failures, err := t.session.Check(ctx, answer)
-	if err != nil {
-		return fmt.Errorf("the check failed to run: %w", err)
-	}
-
-	for _, failure := range failures {
-		r.Failures = append(r.Failures, strike(failure))
-	}
-	r.Passed = len(failures) == 0 && !r.Ending.Kind.Fails()
-
-	switch {
-	case r.Ending.Kind != "":
-	case r.Passed:
-		r.Ending.Kind = cause.Finished
-	default:
-		r.Ending.Kind = cause.WrongEndState
-	}
-	return nil
 }

@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"toolfit/internal/harness/experiment"
 	"toolfit/internal/model/protocols"
 	"toolfit/internal/support/display"
 	"toolfit/internal/support/envvar"
@@ -26,6 +27,11 @@ func (t *Trial) ControllerCredentials() (all []Credential) {
 	for name, value := range t.host.Endpoint.SecretHeaders() {
 		all = append(all, Credential{Name: "the provider's header " + name, Value: value})
 	}
+	for _, endpoint := range t.host.Judges {
+		for name, value := range endpoint.SecretHeaders() {
+			all = append(all, Credential{Name: "the judge's header " + name, Value: value})
+		}
+	}
 	for variable, value := range t.world.PrivateVars {
 		all = append(all, Credential{Name: "the controller's credential " + variable, Value: value})
 	}
@@ -46,8 +52,11 @@ func (t *Trial) redactor(more ...string) redact.Func {
 	for _, credential := range t.ControllerCredentials() {
 		secrets = append(secrets, credential.Value)
 	}
-	if t.Settings != nil {
-		for _, server := range t.Settings.MCP {
+	for _, settings := range []*experiment.Arm{t.Settings, t.borrowed} {
+		if settings == nil {
+			continue
+		}
+		for _, server := range settings.MCP {
 			secrets = append(secrets, server.Secrets()...)
 		}
 	}

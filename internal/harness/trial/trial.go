@@ -14,6 +14,7 @@ import (
 
 	"toolfit/internal/harness"
 	"toolfit/internal/harness/arm"
+	"toolfit/internal/harness/evals"
 	"toolfit/internal/harness/experiment"
 	"toolfit/internal/harness/mcphost"
 	"toolfit/internal/harness/sandbox"
@@ -48,10 +49,18 @@ type Trial struct {
 	session   *task.Session
 	world     *world.World
 	variables *experiment.Variables
+
+	// otherArm installs another of the experiment's.
+	otherArm       func(ctx context.Context, name string) (*arm.Arm, error)
+	kept           *mcphost.Kept   // nil unless the servers run once for the whole trial
+	borrowed       *experiment.Arm // the arm whose servers the controller uses, if not the trial's own
+	wroteArmsFiles bool
+	offered        task.Abilities // is known only if the task asks what was used
 }
 
 // start sets a trial up. The caller closes it, even after an error.
-func start(ctx context.Context, host *Host, spec harness.Spec, a *arm.Arm, of *task.Task) (*Trial, error) {
+func (x *Executor) start(ctx context.Context, spec harness.Spec, a *arm.Arm, of *task.Task) (*Trial, error) {
+	host := &x.host
 	t := &Trial{
 		Spec:      spec,
 		Arm:       a,
@@ -60,6 +69,11 @@ func start(ctx context.Context, host *Host, spec harness.Spec, a *arm.Arm, of *t
 		session:   of.Start(),
 		world:     new(world.World),
 		variables: a.Variables(),
+		otherArm: func(ctx context.Context, name string) (*arm.Arm, error) {
+			other := spec
+			other.Key.Arm = name
+			return x.Arm(ctx, other)
+		},
 	}
 	var err error
 	if t.Workspace, err = sandbox.NewWorkspace(host.Sandbox, host.Scratch, a.AgentMounts); err != nil {
@@ -76,13 +90,36 @@ func start(ctx context.Context, host *Host, spec harness.Spec, a *arm.Arm, of *t
 	}
 	t.Surface = t.describeSurface()
 
+	defer t.world.Log.Take() // what setup did is not the arm's doing
 	if err := t.setUpTask(ctx); err != nil {
 		return t, fmt.Errorf("setup failed: %w", err)
 	}
 	if err := t.copySkills(); err != nil {
 		return t, err
 	}
-	return t, t.writeFiles(t.Settings.Files)
+	if err := t.writeArmsFiles(); err != nil {
+		return t, err
+	}
+	return t, t.noteStart(ctx)
+}
+
+// writeArmsFiles writes them only once, since a server may have changed them by the second call.
+func (t *Trial) writeArmsFiles() error {
+	if t.wroteArmsFiles {
+		return nil
+	}
+	t.wroteArmsFiles = true
+	return t.writeFiles(t.Settings.Files)
+}
+
+// noteStart takes down what the check will hold the end against.
+func (t *Trial) noteStart(ctx context.Context) (err error) {
+	if t.task.Watched != nil {
+		if t.offered, err = t.Offered(ctx); err != nil {
+			return err
+		}
+	}
+	return t.session.Remember(ctx)
 }
 
 // Prompt returns the task as the agent is given it.
@@ -117,28 +154,31 @@ func (t *Trial) fillVariables() (err error) {
 	}
 	for name, value := range t.task.Vars {
 		if t.variables.Values["task."+name], err = t.variables.Expand(value); err != nil {
-			return t.task.File.Errorf("vars", "%v", err)
+			return t.task.Errorf("vars", "%v", err)
 		}
 	}
 
-	t.Settings, err = experiment.Fill(t.Arm.Experiment(), t.variables, t.Arm.Settings, t.Arm.Settings.Key()...)
-	if err != nil {
-		return err
-	}
-	return t.readEnvFiles()
+	t.Settings, err = fillArm(t.Arm, t.variables)
+	return err
 }
 
-func (t *Trial) readEnvFiles() error {
+// fillArm returns an arm's settings with the variables filled in, and with those that its servers have in files.
+func fillArm(a *arm.Arm, variables *experiment.Variables) (*experiment.Arm, error) {
+	settings, err := experiment.Fill(a.Experiment(), variables, a.Settings, a.Settings.Key()...)
+	if err != nil {
+		return nil, err
+	}
+
 	home, _ := os.UserHomeDir()
-	for _, server := range t.Settings.MCP {
+	for _, server := range settings.MCP {
 		if server.EnvFile == "" {
 			continue
 		}
-		if err := server.ReadEnvFile(surface.Locate(server.EnvFile, t.Arm.Experiment().Dir, home)); err != nil {
-			return err
+		if err := server.ReadEnvFile(surface.Locate(server.EnvFile, a.Experiment().Dir, home)); err != nil {
+			return settings, err
 		}
 	}
-	return nil
+	return settings, nil
 }
 
 func (t *Trial) describeSurface() *surface.Surface {
@@ -159,7 +199,6 @@ func (t *Trial) describeSurface() *surface.Surface {
 }
 
 func (t *Trial) setUpTask(ctx context.Context) error {
-	defer t.world.Log.Take() // what setup did is not the arm's doing
 	return t.session.Setup(ctx, task.Setting{
 		Seed:       t.Spec.Seed,
 		Work:       t.Workspace.Outside.Work,
@@ -168,6 +207,7 @@ func (t *Trial) setUpTask(ctx context.Context) error {
 		URL:        t.world.URL,
 		Client:     t.world.Client(),
 		Run:        t.runProgram,
+		Servers:    t,
 	})
 }
 
@@ -182,6 +222,9 @@ func (t *Trial) copySkills() error {
 		}
 		if err := os.CopyFS(filepath.Join(into, skill.Name), sandbox.Portable(from)); err != nil {
 			return err
+		}
+		if t.task.Set != "" { // it holds the answers
+			sandbox.RemoveAll(filepath.Join(into, skill.Name, evals.Folder))
 		}
 	}
 	sandbox.RemoveAll(made)
@@ -215,11 +258,6 @@ func (t *Trial) access() sandbox.Access {
 		access = access.WithPorts(loopback.PortsIn(experiment.FileText(content))...)
 	}
 	return access
-}
-
-// Servers describes the trial's MCP servers, for mcphost to start.
-func (t *Trial) Servers() mcphost.Config {
-	return mcphost.Config{Arm: t.Arm, Settings: t.Settings, Agent: t.Workspace, Access: t.access()}
 }
 
 // runProgram is a task's ctx.run.
@@ -262,6 +300,7 @@ func (t *Trial) close(ctx context.Context) error {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), controllerTime)
 	defer cancel()
 
+	t.endServers()
 	err := t.world.Close(ctx)
 	t.session.Close()
 	if t.Workspace != nil {

@@ -101,11 +101,12 @@ func Show(format string, value any, text func(io.Writer) error) error {
 }
 
 // Takes checks a command's arguments, given their names. The last may end in "...".
+// A name in brackets may be left out.
 func Takes(names ...string) cobra.PositionalArgs {
 	takesMore := len(names) > 0 && strings.HasSuffix(names[len(names)-1], "...")
 	return func(_ *cobra.Command, args []string) error {
 		switch {
-		case len(args) < len(names):
+		case len(args) < len(names) && !strings.HasPrefix(names[len(args)], "["):
 			return fmt.Errorf("%s is missing", strings.TrimSuffix(names[len(args)], "..."))
 		case len(args) > len(names) && !takesMore:
 			return fmt.Errorf("%q is one argument too many", args[len(names)])

@@ -8,10 +8,13 @@ import (
 	"fmt"
 	"io"
 	"net/url"
+	"strings"
 	"sync/atomic"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
+
+	"toolfit/internal/support/plainjson"
 )
 
 // The revisions that a session may ask for. The server can then choose an earlier one.
@@ -137,4 +140,26 @@ func isRefusal(err error) bool {
 
 func isServerGone(err error) bool {
 	return errors.Is(err, io.EOF) || errors.Is(err, mcp.ErrConnectionClosed)
+}
+
+// Text returns a result's words, as an agent shows them to its model.
+func Text(result *mcp.CallToolResult) string {
+	var texts []string
+	for _, content := range result.Content {
+		switch c := content.(type) {
+		case *mcp.TextContent:
+			texts = append(texts, c.Text)
+		case *mcp.EmbeddedResource:
+			if c.Resource != nil {
+				texts = append(texts, c.Resource.URI+"\n"+c.Resource.Text)
+			}
+		case *mcp.ResourceLink:
+			texts = append(texts, c.Name+": "+c.URI)
+		}
+	}
+
+	if len(texts) == 0 && result.StructuredContent != nil {
+		return string(plainjson.Compact(result.StructuredContent))
+	}
+	return strings.Join(texts, "\n")
 }

@@ -14,10 +14,15 @@ func InSetting(name, value string) []string {
 
 	_, err := os.Stat(value)
 	isFile := err == nil && filepath.IsAbs(value) // that holds the key
-	if secretWord.MatchString(name) && !aboutASecret.MatchString(name) && !isFile && len(value) >= MinLength {
+	if NamesASecret(name) && !isFile && len(value) >= MinLength {
 		secrets = append(secrets, value)
 	}
 	return secrets
+}
+
+// NamesASecret reports whether a setting's name says that its value is a credential, and not something about one.
+func NamesASecret(name string) bool {
+	return secretWord.MatchString(name) && !aboutASecret.MatchString(name)
 }
 
 var (

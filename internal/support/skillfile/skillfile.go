@@ -153,3 +153,12 @@ func find(dir string, depth int, seen map[string]bool) (found []string) {
 	}
 	return found
 }
+
+// Text returns a SKILL.md.
+func Text(name, description, body string) string {
+	head, _ := yaml.Marshal(yaml.MapSlice{{Key: "name", Value: name}, {Key: "description", Value: description}}) // texts always encode
+	return "---\n" + string(head) + "---\n\n" + strings.TrimSpace(body) + "\n"
+}
+
+// DirOf takes a skill's folder or its SKILL.md, and returns the folder.
+func DirOf(path string) string { return strings.TrimSuffix(path, "/"+Name) }

@@ -4,13 +4,10 @@
 package builtin
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
-	"errors"
 	"fmt"
 	"io"
-	"net/http"
 	"strings"
 
 	"toolfit/internal/harness/agent"
@@ -19,8 +16,6 @@ import (
 	"toolfit/internal/model/transcript"
 	"toolfit/internal/model/wire"
 	"toolfit/internal/support/plainjson"
-	"toolfit/internal/support/retry"
-	"toolfit/internal/support/sse"
 )
 
 // Command is the first argument with which this executable must call Main.
@@ -63,8 +58,9 @@ func Main(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 		return err
 	}
 
+	model := Model{Protocol: l.protocol, URL: l.URL, Key: l.Key}
 	for {
-		reply, err := l.ask(ctx)
+		reply, err := model.Ask(ctx, &l.talk)
 		if err != nil {
 			return err
 		}
@@ -87,48 +83,6 @@ func Main(ctx context.Context, stdin io.Reader, stdout io.Writer) error {
 }
 
 func (l *loop) log(entry wire.Object) { fmt.Fprintf(l.stdout, "%s\n", plainjson.Compact(entry)) }
-
-// ask asks again for a reply that the provider has broken off. The gateway sets
-// the waits between such requests, and itself repeats those that are refused.
-func (l *loop) ask(ctx context.Context) (*wire.Reply, error) {
-	body := l.protocol.EncodeRequest(&l.talk)
-	return retry.Do(ctx, retry.Policy{Tries: gateway.Attempts}, func() (*wire.Reply, error) {
-		reply, err := l.askOnce(ctx, body)
-		switch {
-		case err != nil, reply.Complete:
-			return reply, err
-		case reply.Failure == nil:
-			return nil, retry.After(0, errors.New("the reply ended early"))
-		}
-
-		err = errors.New("the reply broke off: " + reply.Failure.Message)
-		if reply.Failure.Kind == wire.Busy {
-			err = retry.After(0, err)
-		}
-		return nil, err
-	})
-}
-
-func (l *loop) askOnce(ctx context.Context, body []byte) (*wire.Reply, error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodPost, l.URL+l.protocol.Provider().Path, bytes.NewReader(body))
-	if err != nil {
-		return nil, err
-	}
-	request.Header.Set("Content-Type", "application/json")
-	l.protocol.Authorize(request.Header, l.Key)
-
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-
-	if response.StatusCode != http.StatusOK {
-		text, _ := io.ReadAll(response.Body)
-		return nil, fmt.Errorf("the model answered %d: %s", response.StatusCode, wire.ErrorText(text))
-	}
-	return l.protocol.DecodeReply(response.Body, sse.IsStream(response.Header)), nil
-}
 
 // runAll runs a reply's calls, one after another, and returns their results.
 func (l *loop) runAll(ctx context.Context, reply *wire.Reply) (results []wire.Block) {

@@ -19,7 +19,6 @@ import (
 	"toolfit/internal/support/mcpclient"
 	"toolfit/internal/support/mcpconfig"
 	"toolfit/internal/support/mcphttp"
-	"toolfit/internal/support/plainjson"
 )
 
 // A server is one of the arm's. Its session ends with the process.
@@ -113,29 +112,11 @@ func (l *loop) serverTool(s server, listed *mcp.Tool) *tool {
 }
 
 func blockOf(result *mcp.CallToolResult) wire.Block {
-	var texts []string
-	var images [][]byte
+	block := wire.Block{Text: mcpclient.Text(result), Failed: result.IsError}
 	for _, content := range result.Content {
-		switch c := content.(type) {
-		case *mcp.TextContent:
-			texts = append(texts, c.Text)
-		case *mcp.ImageContent:
-			images = append(images, c.Data)
-		case *mcp.EmbeddedResource:
-			if c.Resource != nil {
-				texts = append(texts, c.Resource.URI+"\n"+c.Resource.Text)
-			}
-		case *mcp.ResourceLink:
-			texts = append(texts, c.Name+": "+c.URI)
+		if image, ok := content.(*mcp.ImageContent); ok {
+			attach(&block, image.Data)
 		}
-	}
-	if len(texts) == 0 && result.StructuredContent != nil {
-		texts = append(texts, string(plainjson.Compact(result.StructuredContent)))
-	}
-
-	block := wire.Block{Text: strings.Join(texts, "\n"), Failed: result.IsError}
-	for _, data := range images {
-		attach(&block, data)
 	}
 	return block
 }
