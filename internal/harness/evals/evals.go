@@ -22,8 +22,8 @@ import (
 	"toolfit/internal/support/usererror"
 )
 
-// Folder is where in a skill they are. It holds the answers, so an agent must not see it.
-const Folder = "evals"
+// Dir is where in a skill they are. It holds the answers, so an agent must not see it.
+const Dir = "evals"
 
 // A Set is one file.
 type Set struct {
@@ -49,13 +49,13 @@ type Case struct {
 
 // Find returns the sets in a skill's folder of evals. Other files there, such as results, are passed over.
 func Find(skillDir string) (sets []*Set, err error) {
-	entries, _ := os.ReadDir(filepath.Join(skillDir, Folder))
+	entries, _ := os.ReadDir(filepath.Join(skillDir, Dir))
 	for _, entry := range entries {
 		if !strings.EqualFold(filepath.Ext(entry.Name()), ".json") {
 			continue
 		}
 
-		set, err := Read(filepath.Join(skillDir, Folder, entry.Name()))
+		set, err := Read(filepath.Join(skillDir, Dir, entry.Name()))
 		switch {
 		case err == nil:
 			sets = append(sets, set)

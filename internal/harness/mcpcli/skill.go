@@ -3,6 +3,7 @@ package mcpcli
 import (
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -32,7 +33,7 @@ func Skill(command, instructions string, listed []transcript.Tool) string {
 	var abilities []string
 	var body strings.Builder
 	fmt.Fprintf(&body, "Run these in the shell. `%s TOOL --help` says more of one tool and its flags.\n", command)
-	fmt.Fprintf(&body, "`%s TOOL --stdin <<< '{\"name\": false}'` gives the arguments as JSON, for a value that no flag carries.\n\n", command)
+	fmt.Fprintf(&body, "For a value that no flag carries, such as false, give all arguments as JSON: `%s TOOL --stdin <<< JSON`\n\n", command)
 	for _, tool := range listed {
 		abilities = append(abilities, strings.ReplaceAll(subcommands[tool.Name], "-", " "))
 		fmt.Fprintf(&body, "- `%s %s%s` %s\n", command, subcommands[tool.Name], usage(tool.Schema), summary(tool.Description))
@@ -88,7 +89,8 @@ func placeholder(schema, root gjson.Result) string {
 // shape writes a schema briefly, like [{"name": string, "age"?: integer}].
 func shape(schema, root gjson.Result, depth int) string {
 	schema = withoutNull(schema)
-	if depth == 0 {
+	hasParts := slices.ContainsFunc([]string{"$ref", "properties", "items"}, func(key string) bool { return schema.Get(key).Exists() })
+	if depth <= 0 && hasParts {
 		return "..."
 	}
 	if path, isLocal := strings.CutPrefix(schema.Get("$ref").Str, "#/"); isLocal {

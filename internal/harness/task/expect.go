@@ -100,7 +100,7 @@ func (t *Tests) validate(known values) (string, error) {
 	}
 	for key, texts := range map[string][]string{"contains": t.Contains, "lacks": t.Lacks, "matches": t.Matches} {
 		if slices.Contains(texts, "") {
-			return key, fmt.Errorf("%s is empty, and so tests nothing; quote a text that starts with #", key)
+			return key, fmt.Errorf("%s is empty, and so tests nothing", key)
 		}
 		if _, err := known.fillAll(texts, asItIs); err != nil {
 			return key, err

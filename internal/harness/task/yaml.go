@@ -60,6 +60,14 @@ func loadYAML(path string) ([]*Task, error) {
 	}
 	d.at = locateIn(doc)
 
+	// A test that has lost its value to a comment would let every trial pass.
+	for _, key := range doc.Blank {
+		const testsDepth = len([...]string{"expect", "N", "source", "test"})
+		if len(key) == testsDepth && key[0] == "expect" {
+			return nil, doc.Errorf(key, "%s has no value; quote one that starts with #, or that is null", key[testsDepth-1])
+		}
+	}
+
 	// A plain value may use those above it.
 	d.params = slices.Sorted(maps.Keys(d.Params))
 	slices.SortStableFunc(d.params, func(a, b string) int { return doc.Line("params", a) - doc.Line("params", b) })

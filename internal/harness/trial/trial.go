@@ -224,7 +224,7 @@ func (t *Trial) copySkills() error {
 			return err
 		}
 		if t.task.Set != "" { // it holds the answers
-			sandbox.RemoveAll(filepath.Join(into, skill.Name, evals.Folder))
+			sandbox.RemoveAll(filepath.Join(into, skill.Name, evals.Dir))
 		}
 	}
 	sandbox.RemoveAll(made)

@@ -35,6 +35,7 @@ func (c *checker) node(n ast.Node, t reflect.Type, path []string) error {
 
 	switch n := n.(type) {
 	case nil, *ast.NullNode:
+		c.Blank = append(c.Blank, path)
 		return nil
 	case *ast.TagNode:
 		return c.node(n.Value, t, path)
@@ -180,6 +181,9 @@ func (c *checker) wrongShape(n ast.Node, t reflect.Type, path []string) error {
 		want += "; quote it if it holds brackets or a colon"
 	}
 
+	if t == reflect.TypeFor[Strings]() {
+		want = "text, or " + want + "; quote it if it holds braces or a colon"
+	}
 	what := "the file"
 	if len(path) > 0 {
 		what = strconv.Quote(strings.Join(path, "."))

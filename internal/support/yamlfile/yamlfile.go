@@ -26,7 +26,10 @@ const (
 
 // A Document is a decoded file that remembers where its keys were.
 type Document struct {
-	File  string
+	File string
+	// Blank has the path of each key that stands without a value.
+	Blank [][]string
+
 	lines map[string]int // by pathKey
 }
 
