@@ -61,7 +61,8 @@ func TestTheTutorial(t *testing.T) {
 	t.Parallel()
 	Slow(t)
 	Need(t, "npm")
-	Contains(t, newUser(t).follow("docs/tutorial.md"), "rename/mcp: the solution is clean", "0 faults", "mcp / shell")
+	Need(t, "uv")
+	Contains(t, newUser(t).follow("docs/tutorial.md"), "person/cli: the solution is clean", "0 faults", "mcp / mcp-search", "tidy/cli/1: clean")
 }
 
 func TestTheActionsExample(t *testing.T) {

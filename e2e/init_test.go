@@ -249,3 +249,14 @@ func TestTheSaversExample(t *testing.T) {
 	u.run("toolfit run savers --out r --jobs 2 --min-clean 100%")
 	Equal(t, "the trials", len(u.records("r")), 12)
 }
+
+func TestAServerThatItsCommandCannotReachIsAFault(t *testing.T) {
+	t.Parallel()
+	Slow(t)
+	Need(t, "node")
+	Need(t, "uv")
+	u := newUser(t)
+	u.write(map[string]string{"server.js": ReadFile(t, "testdata/server.js")})
+	u.run("toolfit init x --mcp", "MODERN=1 node server.js") // it has no handshake, and mcp2cli knows no other opening
+	Contains(t, u.exits(1, "toolfit check x --arm mcp,cli").stdout, "mcp: all starts", "cli: mcp2cli cannot make the command", "1 fault")
+}

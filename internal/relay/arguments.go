@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
@@ -103,7 +104,7 @@ func (r *relay) diskOptions(call clientMessage) (gjson.Result, error) {
 		options = gjson.Parse(options.Str)
 	}
 
-	for name := range options.Map() {
+	for _, name := range slices.Sorted(maps.Keys(options.Map())) {
 		if !slices.Contains(diskOptionNames, name) {
 			return options, fmt.Errorf("%s has no %q; %s. The description of %s says more",
 				diskArgument, name, suggest.Clause(name, diskOptionNames), r.catalog.queryName())

@@ -45,7 +45,7 @@ type Experiment struct {
 	// Drafts are the task files that hold only comments. If there are no others, HasNoTask is set and Tasks has a placeholder.
 	Drafts    []string
 	HasNoTask bool
-	// Warnings tell of the evals that were left out.
+	// Warnings tell of the files and the evals that were left out.
 	Warnings []string
 
 	doc *yamlfile.Document

@@ -80,3 +80,20 @@ func TestVariables(t *testing.T) {
 	_, err = v.Expand("${UNSET_ONE}")
 	Fails(t, err, "export it")
 }
+
+func TestYAMLBesideStarlarkMayBeData(t *testing.T) {
+	e, err := Load(Folder(t, map[string]string{
+		"experiment.yaml":   "format: 1\narms: {plain: {}}",
+		"tasks/b.star":      "prompt = read_file('b.yaml')\ndef check(ctx):\n    return True",
+		"tasks/b.yaml":      "prompt: Read by the task of the same name.",
+		"tasks/compose.yml": "services: {}",
+		"tasks/a.yaml":      "prompt: Go.\nexpect: [{answer: {contains: gone}}]",
+		"tasks/draft.yaml":  "# prompt: Later.\n",
+	}), nil)
+	Must(t, err)
+
+	Equal(t, "the tasks", len(e.Tasks), 2)
+	Equal(t, "their order", e.Tasks[0].Name+e.Tasks[1].Name, "ab")
+	Equal(t, "the warnings", len(e.Warnings), 1)
+	Contains(t, e.Warnings[0], "compose.yml has neither prompt nor expect")
+}

@@ -4,11 +4,13 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"toolfit/internal/harness/task"
 	"toolfit/internal/support/suggest"
+	"toolfit/internal/support/textfile"
 	"toolfit/internal/support/usererror"
 )
 
@@ -22,15 +24,27 @@ const (
 // the hidden ones that editors and Macs leave.
 func (e *Experiment) loadTasks(dir string) error {
 	entries, _ := os.ReadDir(dir)
+	var inStarlark, inYAML []string
 	for _, entry := range entries {
-		name := entry.Name()
-		if !task.IsFile(name) || name[0] == '_' || name[0] == '.' || entry.IsDir() {
+		switch name := entry.Name(); {
+		case !task.IsFile(name) || name[0] == '_' || name[0] == '.' || entry.IsDir():
+		case task.IsStarlark(name):
+			inStarlark = append(inStarlark, filepath.Join(dir, name))
+		default:
+			inYAML = append(inYAML, filepath.Join(dir, name))
+		}
+	}
+
+	for _, path := range slices.Concat(inStarlark, inYAML) {
+		if slices.Contains(inYAML, path) && inStarlark != nil && e.isData(path) {
 			continue
 		}
-		if err := e.addTask(filepath.Join(dir, name)); err != nil {
+		if err := e.addTask(path); err != nil {
 			return err
 		}
 	}
+	slices.SortStableFunc(e.Tasks, func(a, b *task.Task) int { return strings.Compare(a.Path, b.Path) })
+
 	if err := e.loadEvals(); err != nil {
 		return err
 	}
@@ -44,6 +58,22 @@ func (e *Experiment) loadTasks(dir string) error {
 	e.Tasks = []*task.Task{task.Placeholder()}
 	e.HasNoTask = true
 	return nil
+}
+
+var tasksKey = regexp.MustCompile(`(?i)\b(prompt|expect)["']?\s*:`)
+
+// isData reports whether a file in YAML is something that the tasks in Starlark keep beside them, and no task itself.
+func (e *Experiment) isData(path string) bool {
+	if slices.ContainsFunc(e.Tasks, func(t *task.Task) bool { return slices.Contains(t.Sources, path) }) {
+		return true
+	}
+
+	text, _ := textfile.Read(path, textfile.SourceLimit) // one that cannot be read is no task
+	if tasksKey.MatchString(text) {
+		return false
+	}
+	e.Warnings = append(e.Warnings, path+" has neither prompt nor expect, and so is no task; a name that starts with _ says so")
+	return true
 }
 
 func (e *Experiment) addTask(path string) error {

@@ -24,6 +24,7 @@ import (
 	"toolfit/internal/model/wire"
 	"toolfit/internal/support/fingerprint"
 	"toolfit/internal/support/mcpclient"
+	"toolfit/internal/support/tail"
 )
 
 // inspect lists the tools of a trial's servers and, once for the arm, measures the agent's first request.
@@ -81,6 +82,9 @@ func listServers(ctx context.Context, started *trial.Trial) (map[string]*record.
 	for _, name := range slices.Sorted(maps.Keys(started.Settings.MCP)) {
 		catalogs[name], err = listServer(ctx, host, name, started.Workspace)
 		if err == nil {
+			if err := tryCommand(ctx, started.Workspace, started.Settings.MCP[name].CLI); err != nil {
+				return nil, err
+			}
 			continue
 		}
 		if why := context.Cause(ctx); why != nil { // the host knows more than the client
@@ -90,6 +94,24 @@ func listServers(ctx context.Context, started *trial.Trial) (map[string]*record.
 		return nil, fmt.Errorf("the MCP server %s did not start: %w %s", name, err, strings.TrimSpace(host.Stderr.String()+"\n"+advice))
 	}
 	return catalogs, nil
+}
+
+// tryCommand proves that a server's command, if it has one, can talk to it. The model would else be blamed for that.
+func tryCommand(ctx context.Context, workspace *sandbox.Workspace, command string) error {
+	const maxOutput = 1500
+
+	if command == "" {
+		return nil
+	}
+	ctx, cancel := context.WithTimeout(ctx, startTime)
+	defer cancel()
+
+	printed := tail.New(maxOutput)
+	code, err := workspace.Run(ctx, sandbox.Command{Argv: []string{command, "--help"}, Stderr: printed})
+	if err == nil && code != 0 {
+		return fmt.Errorf("mcp2cli cannot make the command %s of this server: %s", command, printed)
+	}
+	return err
 }
 
 func listServer(ctx context.Context, host *mcphost.Host, name string, workspace *sandbox.Workspace) (*record.Server, error) {

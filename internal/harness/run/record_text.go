@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"toolfit/internal/harness/agent"
+	"toolfit/internal/support/display"
 	"toolfit/internal/support/document"
 	"toolfit/internal/support/phrase"
 	"toolfit/internal/support/shellword"
@@ -56,12 +57,14 @@ func (r *Recordings) Write(out io.Writer) error {
 
 	w := document.Text(out)
 	w.List(lines)
-	if kept {
-		gate := []string{"toolfit", "run", r.Experiment, "--trials", "5", "--min-clean", "100%"}
-		if r.Agent != agent.Builtin {
-			gate = append(gate, "--agent", r.Agent)
-		}
-		w.Paragraph("Once each task has a solution, this gate needs no model: " + shellword.Join(gate...))
+	if !kept {
+		return nil
 	}
-	return nil
+
+	gate := []string{"toolfit", "run", r.Experiment, "--trials", "5", "--min-clean", "100%"}
+	if r.Agent != agent.Builtin {
+		gate = append(gate, "--agent", r.Agent)
+	}
+	_, err := fmt.Fprintf(out, "\nOnce each task has a solution, this gate needs no model:\n  %s\n", display.Line(shellword.Join(gate...)))
+	return err
 }

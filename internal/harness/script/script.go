@@ -6,7 +6,6 @@ import (
 	"errors"
 	"maps"
 	"path/filepath"
-	"slices"
 
 	"go.starlark.net/starlark"
 	"go.starlark.net/syntax"
@@ -85,7 +84,7 @@ func indexNames(tree *syntax.File) (lines, mentions map[string]int) {
 	return lines, mentions
 }
 
-// A selector is "receiver.member". The receiver is "" unless it is a plain name.
+// A selector is "receiver.member".
 type selector struct{ receiver, member string }
 
 // indexSelectors leaves the mistakes in a text to the run that follows.
@@ -97,24 +96,17 @@ func (f *File) indexSelectors(path, text string) {
 
 	syntax.Walk(tree, func(n syntax.Node) bool {
 		if dot, ok := n.(*syntax.DotExpr); ok {
-			found := selector{member: dot.Name.Name}
 			if id, isName := dot.X.(*syntax.Ident); isName {
-				found.receiver = id.Name
+				f.selectors[selector{receiver: id.Name, member: dot.Name.Name}] = true
 			}
-			f.selectors[found] = true
 		}
 		return true
 	})
 }
 
-// Selects reports whether the file, or one that it loads, takes a member from anything but some names.
-func (f *File) Selects(member string, except ...string) bool {
-	for s := range f.selectors {
-		if s.member == member && !slices.Contains(except, s.receiver) {
-			return true
-		}
-	}
-	return false
+// Selects reports whether the file, or one that it loads, has "receiver.member" in it.
+func (f *File) Selects(receiver, member string) bool {
+	return f.selectors[selector{receiver: receiver, member: member}]
 }
 
 // execute runs the file itself or one that it loads, and returns its globals.

@@ -15,6 +15,7 @@ import (
 	"toolfit/internal/support/envvar"
 	"toolfit/internal/support/mcpconfig"
 	"toolfit/internal/support/packages"
+	"toolfit/internal/support/redact"
 )
 
 // This file turns a client's entry into one that works in a trial, holds no secret, and leaves the user's data alone.
@@ -190,7 +191,7 @@ func (d *draft) variableFor(owner string, origin experiment.Borrowed, secret mcp
 	// The shell has filled in a variable that was typed, and the value leads back to it.
 	for _, pair := range os.Environ() {
 		name, value, _ := strings.Cut(pair, "=")
-		if origin.File == "" && value == secret.Value {
+		if origin.File == "" && value == secret.Value && len(value) >= redact.MinLength {
 			return "${" + name + "}"
 		}
 	}

@@ -39,6 +39,9 @@ var loaders = map[string]func(path string) ([]*Task, error){".star": loadStarlar
 // IsFile reports whether a name is that of a task's file.
 func IsFile(name string) bool { return loaders[strings.ToLower(filepath.Ext(name))] != nil }
 
+// IsStarlark reports whether a task's file is in that language.
+func IsStarlark(name string) bool { return strings.EqualFold(filepath.Ext(name), ".star") }
+
 // Load reads a task's file, and returns the task followed by its variants.
 func Load(path string) ([]*Task, error) { return loaders[strings.ToLower(filepath.Ext(path))](path) }
 

@@ -3,6 +3,7 @@ package task
 import (
 	"context"
 	"maps"
+	"path/filepath"
 	"slices"
 
 	"go.starlark.net/starlark"
@@ -41,7 +42,10 @@ func loadStarlark(path string) ([]*Task, error) {
 	if t.solutions, err = loadSolutions(f); err != nil {
 		return nil, err
 	}
-	t.CallsTools = f.Selects("call", "agent", "batch")
+	t.CallsTools = f.Selects("ctx", "call")
+	for name := range f.Sources {
+		t.Sources = append(t.Sources, filepath.Join(filepath.Dir(path), name))
+	}
 	return t.finish(written, f.Sources)
 }
 

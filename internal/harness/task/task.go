@@ -24,6 +24,8 @@ type Task struct {
 	Vars        map[string]string
 	Fingerprint string
 
+	// Sources are the paths of all that a task in Starlark has read as it loaded.
+	Sources []string
 	// CallsTools is set if setup or check may call a tool of the trial's servers.
 	CallsTools bool
 	// Watched has the skills and tools whose use the check asks about.

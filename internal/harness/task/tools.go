@@ -53,7 +53,7 @@ func FindTool(catalog Catalog, name string) (server, tool string, err error) {
 // call is ctx.call.
 func (s *Session) call(a script.Args) (starlark.Value, error) {
 	if !s.task.CallsTools {
-		return nil, errors.New("call: write it as ctx.call, so that the servers are kept for the check")
+		return nil, errors.New("call: name the argument ctx and write ctx.call, by which toolfit knows to keep the servers for the check")
 	}
 	step, err := callStep(a)
 	if err != nil {
