@@ -108,7 +108,7 @@ func TestTheControllersCalls(t *testing.T) {
 	u.write(map[string]string{
 		"x/experiment.yaml": ReadFile(t, u.path("x/experiment.yaml")) + "  baseline: {}\n",
 		"x/tasks/slip.yaml": "prompt: Go.\nexpect:\n  - call: {tool: list_note, contains: a}\n",
-		"x/tasks/typo.yaml": "prompt: Go.\nexpect:\n  - answer: {contains: a}\n  - not_used: {tool: pin_notes}\n",
+		"x/tasks/typo.yaml": "prompt: Go.\nexpect:\n  - answer: {contains: gone}\n  - not_used: {tool: pin_notes}\n",
 		"x/tasks/gone.yaml": "prompt: Go.\nexpect: [{call: {tool: list_notes, lacks: a}}]\nsolution: [{call: {tool: crash}}]\n",
 		"x/tasks/code.star": `prompt = "Keep a second note."
 def setup(ctx):
@@ -122,6 +122,7 @@ solutions = {"mcp": lambda agent, params: agent.call("add_note", title = "second
 	const paid = "toolfit run x --model claude-sonnet-4-6 --yes "
 	Contains(t, u.exits(2, paid+"--arm mcp --task slip").stderr, "slip.yaml:3:", `did you mean "list_notes"?`)
 	Contains(t, u.exits(2, "toolfit check x --jobs 2 --task typo").stderr, "typo.yaml:4:", `did you mean "pin_note"?`)
+	Contains(t, u.run("toolfit check x --arm mcp --task typo").stdout, "typo.yaml:4: no arm here offers", "pin_note")
 	Equal(t, "the model's requests", len(m.askedOf("claude-sonnet-4-6")), 0)
 
 	// An arm without a server is checked on one that only the controller has.

@@ -35,7 +35,7 @@ A skill or a program gives an arm with the skill and one without. With no flag, 
 	flags := cmd.Flags()
 	flags.SortFlags = false
 	flags.StringArrayVar(&o.From, "from", nil,
-		"a client's configuration or skills at `PATH`, as inspect reads them; or a built-in experiment: "+strings.Join(experiments.Names, ", "))
+		"a client's configuration or skills at `PATH`, as for inspect; or one of: "+strings.Join(experiments.Names, ", "))
 	flags.StringVar(&o.MCP, "mcp", "", "a server's `COMMAND` in quotes, or its URL")
 	flags.StringVar(&o.CLI, "cli", "", "a `PROGRAM`, whose help becomes a skill unless --from names one")
 	flags.StringArrayVar(&o.Env, "env", nil, "a variable for --mcp or --cli, as `NAME` or NAME=VALUE; may be repeated")

@@ -49,7 +49,8 @@ func (r *Report) writeTriggers(w document.Writer) {
 	w.Heading("How often the skill was loaded, with 95% intervals for these queries")
 	w.Table(table)
 	if undecided > 0 {
-		w.Paragraph("An undecided trial reached a limit before the skill was loaded. It is in no rate, and the intervals allow for either outcome.")
+		w.Paragraph("An undecided trial reached a limit before the skill was loaded. " +
+			"It is in no rate, and the intervals allow for either outcome.")
 	}
 	writeSection(w, "Queries that went wrong", shorten(wrong))
 }

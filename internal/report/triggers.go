@@ -84,7 +84,8 @@ func queriesOf(trials []*harness.Trial, scripted bool) (queries []*Query) {
 
 	for _, task := range tasks.names {
 		asked := byTask[task][0].Trigger
-		queries = append(queries, &Query{Task: task, Text: asked.Query, Wanted: asked.Wanted, TriggerRate: newTriggerRate(byTask[task], scripted)})
+		rate := newTriggerRate(byTask[task], scripted)
+		queries = append(queries, &Query{Task: task, Text: asked.Query, Wanted: asked.Wanted, TriggerRate: rate})
 	}
 	return queries
 }

@@ -127,7 +127,7 @@ func skillOf(path string, top gjson.Result) string {
 	return cmp.Or(top.Get("skill_name").Str, top.Get("skill").Str, "skill")
 }
 
-// casesIn returns the objects that have a prompt, from a list or from any list in an object.
+// casesIn returns the items of a list that has prompts, or of each such list in an object.
 func casesIn(top gjson.Result) (cases []gjson.Result) {
 	lists := []gjson.Result{top}
 	if top.IsObject() {
@@ -135,17 +135,14 @@ func casesIn(top gjson.Result) (cases []gjson.Result) {
 	}
 
 	for _, list := range lists {
-		if !list.IsArray() {
-			continue
-		}
-		for _, c := range list.Array() {
-			if firstText(c, promptKeys) != "" {
-				cases = append(cases, c)
-			}
+		if list.IsArray() && slices.ContainsFunc(list.Array(), hasPrompt) {
+			cases = append(cases, list.Array()...)
 		}
 	}
 	return cases
 }
+
+func hasPrompt(c gjson.Result) bool { return firstText(c, promptKeys) != "" }
 
 // These are the keys that authors use for one thing.
 var (
@@ -166,6 +163,9 @@ func firstText(object gjson.Result, keys []string) string {
 func (s *Set) readCase(written gjson.Result, line int) (Case, error) {
 	c := Case{Line: line, Prompt: firstText(written, promptKeys), Statements: statementsOf(written)}
 	id := written.Get("id").String()
+	if c.Prompt == "" {
+		return c, errors.New("it has no prompt")
+	}
 
 	// A case that has statements is judged by those, whatever it says of triggering.
 	if should := written.Get("should_trigger"); should.IsBool() && c.Statements == nil {

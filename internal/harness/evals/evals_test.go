@@ -59,6 +59,7 @@ func TestTheShapesThatAuthorsWrite(t *testing.T) {
 
 func TestACaseThatCannotRunIsLeftOutAndNamed(t *testing.T) {
 	for bad, want := range map[string]string{
+		`{"prompt":null}`: "it has no prompt",
 		`{"prompt":"Go"}`: "it has no expectations",
 		`{"prompt":"Go","assertions":["A"],"files":["none.pdf"]}`:      "its file none.pdf is missing",
 		`{"prompt":"Go","assertions":["A"],"files":["../../.ssh/id"]}`: "is not in the skill",

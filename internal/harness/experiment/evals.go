@@ -81,7 +81,8 @@ func (e *Experiment) addSet(set *evals.Set, key []string) error {
 		}
 
 		if t.Trigger != nil && withSkill == nil {
-			return e.At(key, "%s is a trigger set for the skill %q, which no arm has; %s", set.Path, set.Skill, suggest.Clause(set.Skill, known))
+			return e.At(key, "%s is a trigger set for the skill %q, which no arm has; %s",
+				set.Path, set.Skill, suggest.Clause(set.Skill, known))
 		}
 		if t.Trigger != nil {
 			t.Arms = withSkill

@@ -33,7 +33,7 @@ func Skill(command, instructions string, listed []transcript.Tool) string {
 	var abilities []string
 	var body strings.Builder
 	fmt.Fprintf(&body, "Run these in the shell. `%s TOOL --help` says more of one tool and its flags.\n", command)
-	fmt.Fprintf(&body, "For a value that no flag carries, such as false, give all arguments as JSON: `%s TOOL --stdin <<< JSON`\n\n", command)
+	fmt.Fprintf(&body, "For a value that no flag carries, such as false, give them all as JSON: `%s TOOL --stdin <<< JSON`\n\n", command)
 	for _, tool := range listed {
 		abilities = append(abilities, strings.ReplaceAll(subcommands[tool.Name], "-", " "))
 		fmt.Fprintf(&body, "- `%s %s%s` %s\n", command, subcommands[tool.Name], usage(tool.Schema), summary(tool.Description))

@@ -89,7 +89,8 @@ func review(spec harness.Spec, result harness.Result) Finding {
 // reviewIdle is for a trial in which the model did nothing. It says something of the task, and not of the arm.
 func reviewIdle(task string, r *record.Trial) Finding {
 	if r.Passed && r.NotJudged > 0 {
-		return Finding{Level: Warning, Task: task, Text: "only a judge can fail a trial that does nothing; pass --judge MODEL to prove that it does"}
+		const text = "only a judge can fail a trial that does nothing; pass --judge MODEL to prove that it does"
+		return Finding{Level: Warning, Task: task, Text: text}
 	}
 	if r.Passed {
 		return Finding{Level: Fault, Task: task, Text: "doing nothing passes, so the check proves nothing; make it test what the prompt asks for"}

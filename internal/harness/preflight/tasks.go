@@ -1,6 +1,7 @@
 package preflight
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -37,28 +38,28 @@ func (e *Examined) checkTasks(ctx context.Context, started *trial.Trial, tasks [
 	return nil
 }
 
-// CheckWatched returns an error if a task asks about a skill or a tool that none of the arms offers.
-func CheckWatched(tasks []*task.Task, arms []*Examined) error {
+// Unoffered returns a user's error for each skill or tool that a task asks about and none of the arms offers.
+func Unoffered(tasks []*task.Task, arms []*Examined) (mistakes []error) {
 	var skills, tools []string
 	for _, arm := range arms {
-		if !arm.Found.Ran() {
-			return nil // it may be the one that has it
-		}
 		skills = append(skills, arm.abilities.Skills...)
 		tools = append(tools, arm.abilities.Tools...)
 	}
 
 	for _, t := range tasks {
 		for _, watched := range t.Watched {
-			name, known := watched.Tool, tools
+			name := cmp.Or(watched.Skill, watched.Tool)
+			known := tools
 			if watched.Skill != "" {
-				name, known = watched.Skill, skills
+				known = skills
 			}
+
 			if !slices.Contains(known, name) {
 				known = slices.Compact(slices.Sorted(slices.Values(known)))
-				return watched.At(fmt.Errorf("no arm offers %s; %s", watched.Ability, suggest.Clause(name, known)))
+				why := fmt.Errorf("no arm here offers %s, so this tests nothing; %s", watched.Ability, suggest.Clause(name, known))
+				mistakes = append(mistakes, watched.At(why))
 			}
 		}
 	}
-	return nil
+	return mistakes
 }

@@ -38,7 +38,7 @@ func Check(ctx context.Context, o Options) (*preflight.Checkup, error) {
 	checkup := preflight.NewCheckup(arms, planted, s.noSandbox)
 	checkup.AskedJudge = len(s.judges) > 0
 
-	for _, warning := range s.experiment.Warnings {
+	for _, warning := range s.warnings {
 		checkup.Warn(warning)
 	}
 	if s.experiment.HasNoTask {

@@ -151,7 +151,8 @@ func (o RecordOptions) choose(trials []*record.Trial) (chosen []*record.Trial, e
 
 func (o RecordOptions) newSession(manifest *record.Manifest, groups [][]*record.Trial) (*session, error) {
 	if _, err := os.Stat(o.Experiment); err != nil && slices.Contains(experiments.Names, o.Experiment) {
-		return nil, usererror.Errorf("a built-in experiment cannot be changed; run toolfit init DIR --from %s, and record into DIR", o.Experiment)
+		return nil, usererror.Errorf("a built-in experiment cannot be changed; run toolfit init DIR --from %s, and record into DIR",
+			o.Experiment)
 	}
 
 	options := o.Options
@@ -287,9 +288,11 @@ func (r *recorder) play(ctx context.Context, draft *replay.Draft, seed uint64) (
 	}
 
 	said := new(transcript.Transcript)
+	if err := json.Unmarshal(result.Files[record.TranscriptFile], said); err != nil {
+		return nil, nil, err
+	}
 	var evidence record.Evidence
-	err = errors.Join(json.Unmarshal(result.Files[record.TranscriptFile], said), json.Unmarshal(result.Files[record.EvidenceFile], &evidence))
-	if err != nil {
+	if err := json.Unmarshal(result.Files[record.EvidenceFile], &evidence); err != nil {
 		return nil, nil, err
 	}
 	return result.Record, replay.Steps(said, evidence.Surface, r.recipe.Unwrapping(ctx)), nil

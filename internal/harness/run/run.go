@@ -24,7 +24,8 @@ func Run(ctx context.Context, o Options) (dir string, err error) {
 		return "", err
 	}
 	if s.experiment.HasNoTask {
-		return "", usererror.At(s.experiment.Drafts[0], 0, "there is no task yet; take the # from the start of this one's lines, or write your own")
+		return "", usererror.At(s.experiment.Drafts[0], 0,
+			"there is no task yet; take the # from the start of this one's lines, or write your own")
 	}
 	if err := s.prepareModel(ctx); err != nil {
 		return "", err
@@ -143,7 +144,7 @@ func (s *session) begin(ctx context.Context, executor *trial.Executor, money *bu
 		return work{}, err
 	}
 	s.announceArms(arms)
-	for _, warning := range s.experiment.Warnings {
+	for _, warning := range s.warnings {
 		s.progress.say("Warning: " + warning)
 	}
 

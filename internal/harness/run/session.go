@@ -36,6 +36,7 @@ type session struct {
 	judges     map[string]model // those that will be asked, by name
 
 	liveGitHub *github.Live // nil unless a real GitHub was asked for
+	warnings   []string     // of the experiment and its tasks
 	noSandbox  error        // why there is none
 }
 
@@ -77,6 +78,7 @@ func (s *session) loadExperiment() error {
 		return err
 	}
 
+	s.warnings = slices.Clone(s.experiment.Warnings)
 	if s.tasks, err = s.pickTasks(s.experiment); err != nil {
 		return err
 	}
@@ -163,10 +165,21 @@ func (s *session) examineArms(ctx context.Context, executor *trial.Executor, pla
 	if !slices.ContainsFunc(examined, func(arm *preflight.Examined) bool { return arm.Found.Skipped == "" }) {
 		return nil, fmt.Errorf("no arm is left to run: %s", examined[0].Found.Skipped)
 	}
-	if len(s.Arms) > 0 { // an arm that was left out may offer what a task asks about
-		return examined, nil
+	return examined, s.checkWatched(examined)
+}
+
+// checkWatched only warns where an arm that was left out, or cannot run, may offer what a task asks about.
+func (s *session) checkWatched(arms []*preflight.Examined) error {
+	unoffered := preflight.Unoffered(s.tasks, arms)
+	allRan := !slices.ContainsFunc(arms, func(arm *preflight.Examined) bool { return !arm.Found.Ran() })
+	if len(unoffered) > 0 && len(s.Arms) == 0 && allRan {
+		return unoffered[0]
 	}
-	return examined, preflight.CheckWatched(s.tasks, examined)
+
+	for _, err := range unoffered {
+		s.warnings = append(s.warnings, err.Error())
+	}
+	return nil
 }
 
 // timeLimit returns a task's. Where the user has named none, a resumed run keeps the one that it began with.

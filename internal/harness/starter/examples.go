@@ -140,7 +140,8 @@ expect:
   - file: {path: input.txt, unchanged: true}
 `, skill)
 	if program != "" {
-		text += fmt.Sprintf("  - command: {run: %s}  # The controller runs this after the agent.\n", yamlfile.Flow([]string{program, "--help"}))
+		argv := yamlfile.Flow([]string{program, "--help"})
+		text += fmt.Sprintf("  - command: {run: %s}  # The controller runs this after the agent.\n", argv)
 	}
 	d.addExample("example-skill", text)
 }

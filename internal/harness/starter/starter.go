@@ -81,7 +81,8 @@ func (o Options) builtIn() (name string, isCopy bool, err error) {
 	case slices.Contains(experiments.Names, name):
 		return name, true, nil
 	case statErr != nil && !strings.ContainsAny(name, "/. "):
-		return "", false, usererror.Errorf("unknown experiment %q, and there is no such file; %s", name, suggest.Clause(name, experiments.Names))
+		return "", false, usererror.Errorf("unknown experiment %q, and there is no such file; %s",
+			name, suggest.Clause(name, experiments.Names))
 	}
 	return "", false, nil
 }

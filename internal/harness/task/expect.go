@@ -223,6 +223,13 @@ func (t *Tests) narrow(ctx context.Context, v values, seen sight) sight {
 		return seen
 	}
 
+	// A path with a slip in it gives null, which lacks everything and never changes.
+	onlyNull := len(results) > 0 && !slices.ContainsFunc(results, func(result any) bool { return result != nil })
+	if onlyNull && t.Equals == nil {
+		seen.flaw = fmt.Sprintf("has nothing at %s: %s", t.JQ, excerpt(seen.Text))
+		return seen
+	}
+
 	var lines []string
 	for _, result := range results {
 		lines = append(lines, textOf(result))

@@ -27,7 +27,7 @@ func (t *Task) UseRecording(arm, path string) error {
 	case err != nil:
 		return err
 	case recording.Format > Format:
-		return doc.Errorf([]string{"format"}, "this is format %d, and this toolfit reads up to %d; upgrade toolfit", recording.Format, Format)
+		return locateIn(doc)([]string{"format"}, tooNew(recording.Format))
 	}
 
 	t.solutions[arm] = &listedSolution{steps: recording.Steps, at: locateIn(doc), key: []string{"steps"}}

@@ -60,12 +60,8 @@ func loadYAML(path string) ([]*Task, error) {
 	}
 	d.at = locateIn(doc)
 
-	// A test that has lost its value to a comment would let every trial pass.
-	for _, key := range doc.Blank {
-		const testsDepth = len([...]string{"expect", "N", "source", "test"})
-		if len(key) == testsDepth && key[0] == "expect" {
-			return nil, doc.Errorf(key, "%s has no value; quote one that starts with #, or that is null", key[testsDepth-1])
-		}
+	if err := checkScalars(doc); err != nil {
+		return nil, err
 	}
 
 	// A plain value may use those above it.
@@ -75,6 +71,26 @@ func loadYAML(path string) ([]*Task, error) {
 
 	t := newTask(path, func(key, format string, args ...any) error { return doc.Errorf([]string{key}, format, args...) })
 	return t.declare(d, text)
+}
+
+// checkScalars refuses the values that YAML would silently take for something else.
+func checkScalars(doc *yamlfile.Document) error {
+	const testsDepth = len([...]string{"expect", "N", "source", "test"})
+
+	// A test that has lost its value to a comment would let every trial pass.
+	for _, key := range doc.Blank {
+		if len(key) == testsDepth && key[0] == "expect" {
+			return doc.Errorf(key, "%s has no value; quote one that starts with #, or that is null", key[testsDepth-1])
+		}
+	}
+
+	// As an argument, 19.90 is the same number as 19.9. As a parameter it is another text.
+	for _, number := range doc.Respelt {
+		if number.IsWhole || slices.Contains(number.Path, "params") {
+			return doc.Errorf(number.Path, "YAML reads %s as %s; write that, or put it in quotes to keep it as text", number.Written, number.Read)
+		}
+	}
+	return nil
 }
 
 // rank puts the parameters that are drawn before those that are put together from them.
@@ -156,9 +172,9 @@ func (d *declared) shown() values {
 func (d *declared) validate() error {
 	switch {
 	case d.Format > Format:
-		return d.at([]string{"format"}, fmt.Errorf("this is format %d, and this toolfit reads up to %d; upgrade toolfit", d.Format, Format))
+		return d.at([]string{"format"}, tooNew(d.Format))
 	case strings.TrimSpace(d.Prompt) == "":
-		return d.at([]string{"prompt"}, errors.New("the task has no prompt; add a line like: prompt: Keep a note."))
+		return d.at([]string{"prompt"}, errors.New("the task has no prompt; add a line like: prompt: Keep a note"))
 	case len(d.Expect) == 0:
 		return d.at([]string{"expect"}, errors.New("the task expects nothing; add for instance: expect: [{answer: {contains: done}}]"))
 	}
@@ -187,6 +203,10 @@ func (d *declared) validate() error {
 		}
 	}
 	return nil
+}
+
+func tooNew(format int) error {
+	return fmt.Errorf("this is format %d, and this toolfit reads up to %d; upgrade toolfit", format, Format)
 }
 
 var paramName = regexp.MustCompile(`^[A-Za-z_]\w*$`)

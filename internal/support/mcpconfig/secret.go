@@ -99,11 +99,23 @@ func isSecretSetting(name, value string) bool {
 		return false
 	case slices.ContainsFunc(redact.InSetting("", literal), func(part string) bool { return part != "" }):
 		return true
-	case redact.NamesASecret(name):
+	case redact.NamesASecret(name) || holdsAShortOne(literal):
 		return true
 	}
 	run := longMixedRun.FindString(literal)
 	return opaque.MatchString(literal) && strings.ContainsAny(run, "0123456789")
+}
+
+var (
+	passwordInAddress = regexp.MustCompile(`://[^:/@\s]*:[^/@\s]+@`)
+	// innerSetting is a part of a query, of a connection string or of JSON. Its group is the name.
+	innerSetting = regexp.MustCompile(`([\w-]+)(?:=|"\s*:\s*")[^&;"\s]`)
+)
+
+// holdsAShortOne finds a credential by its place alone. The package redact passes over those that are too short to strike out.
+func holdsAShortOne(text string) bool {
+	isSecrets := func(setting []string) bool { return redact.NamesASecret(setting[1]) }
+	return passwordInAddress.MatchString(text) || slices.ContainsFunc(innerSetting.FindAllStringSubmatch(text, -1), isSecrets)
 }
 
 // withoutVariables leaves what a text says by itself, a variable's default included.

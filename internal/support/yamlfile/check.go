@@ -10,6 +10,7 @@ import (
 	"github.com/goccy/go-yaml"
 	"github.com/goccy/go-yaml/ast"
 
+	"toolfit/internal/support/plainjson"
 	"toolfit/internal/support/strictjson"
 	"toolfit/internal/support/suggest"
 	"toolfit/internal/support/usererror"
@@ -56,10 +57,24 @@ func (c *checker) node(n ast.Node, t reflect.Type, path []string) error {
 		return c.mapping(n, t, path)
 	}
 
+	c.noteSpelling(n, t, path)
 	if !scalarFits(n, t) {
 		return c.wrongShape(n, t, path)
 	}
 	return nil
+}
+
+func (c *checker) noteSpelling(n ast.Node, t reflect.Type, path []string) {
+	isNumber := n.Type() == ast.IntegerType || n.Type() == ast.FloatType
+	isText := t.Kind() == reflect.String || t == reflect.TypeFor[Strings]()
+	if !isNumber || isText {
+		return
+	}
+
+	read := string(plainjson.Compact(n.(ast.ScalarNode).GetValue()))
+	if written := n.GetToken().Value; written != read {
+		c.Respelt = append(c.Respelt, Number{Path: path, Written: written, Read: read, IsWhole: n.Type() == ast.IntegerType})
+	}
 }
 
 func (c *checker) list(n *ast.SequenceNode, t reflect.Type, path []string) error {

@@ -29,8 +29,17 @@ type Document struct {
 	File string
 	// Blank has the path of each key that stands without a value.
 	Blank [][]string
+	// Respelt has the numbers that are not read as text, and that would be written otherwise than they stand.
+	Respelt []Number
 
 	lines map[string]int // by pathKey
+}
+
+// A Number is one as it is written, like 010, and as YAML reads it, like 8.
+type Number struct {
+	Path          []string
+	Written, Read string
+	IsWhole       bool
 }
 
 // Strings is a list that may also be written as its only item.
