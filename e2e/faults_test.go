@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
@@ -102,6 +103,9 @@ func seeded(t *testing.T, runs int, test func(t *testing.T, seed int, s *spoiler
 	Equal(t, "the kinds of fault that were met", len(total), 9)
 }
 
+// giteaSeeds keeps the whole suite within its time. On two slow cores, 200 take over a quarter of an hour.
+var giteaSeeds = flag.Int("gitea-seeds", 40, "how many seeded runs TestFaultsOnGitea makes")
+
 // Gitea takes any number of labels, milestones and hooks with one name, so a write sent twice would show.
 func TestFaultsOnGitea(t *testing.T) {
 	t.Parallel()
@@ -110,7 +114,7 @@ func TestFaultsOnGitea(t *testing.T) {
 	var inner http.Handler
 	g.watch(func(w http.ResponseWriter, r *http.Request, next http.Handler) { inner = next; next.ServeHTTP(w, r) })
 	g.call("GET /api/v1/version")
-	seeded(t, 200, func(t *testing.T, seed int, s *spoiler) {
+	seeded(t, *giteaSeeds, func(t *testing.T, seed int, s *spoiler) {
 		own := (&server{t: t, scheme: g.scheme, token: g.token}).serve(inner)
 		r := newRepo(t, own, fmt.Sprint("r", seed), pack)
 		r.addStrangers()
