@@ -64,6 +64,7 @@ linters:
             - toolfit/internal/inspect$
             - toolfit/internal/packctl$
             - toolfit/internal/profile$
+            - toolfit/internal/report$
             - toolfit/experiments
         # Scoring and planning are functions of their input.
         pure:

@@ -64,10 +64,3 @@ func TestTheTutorial(t *testing.T) {
 	Need(t, "uv")
 	Contains(t, newUser(t).follow("docs/tutorial.md"), "person/cli: the solution is clean", "0 faults", "mcp / mcp-search", "tidy/cli/1: clean")
 }
-
-func TestTheActionsExample(t *testing.T) {
-	t.Parallel()
-	u := newUser(t)
-	u.write(map[string]string{"example.yml": ReadFile(t, "../examples/github-actions.yml")})
-	Equal(t, "what actionlint says", u.run(Need(t, "actionlint")+" example.yml").all(), "")
-}

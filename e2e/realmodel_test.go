@@ -249,6 +249,7 @@ func throughOllama(t *testing.T, ollama string) {
 		Equal(t, "the sampling", p.heard()[0].Get("[temperature,top_p]").Raw, "[0.2,0.9]")
 	})
 	t.Run("long conversations", func(t *testing.T) { conversations(t, ollama, "roomy") })
+	t.Run("among other agents and models", func(t *testing.T) { matrixWithARealModel(t, ollama) })
 
 	t.Run("what stops a run", func(t *testing.T) {
 		u := newUser(t, "OLLAMA_HOST="+ollama)

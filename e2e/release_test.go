@@ -64,6 +64,19 @@ func TestFormat1StillOpens(t *testing.T) {
 	Equal(t, "deleted and released", uninstall.json("[delete,release]").Raw, "[3,1]")
 }
 
+func TestAMatrixAndABaselineOfAnEarlierReleaseOpen(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	Must(t, os.CopyFS(u.dir, os.DirFS("testdata/format-2")))
+
+	for _, stored := range []string{"run", "baseline.json"} {
+		o := u.run("toolfit report --format json " + stored)
+		Equal(t, stored+": the cells", o.json("cells.#.[model,arm,clean]").Raw, `[["reference","shell",1],["reference:gpt-5","shell",1]]`)
+		Equal(t, stored+": the floors", o.json("drivers.#.rule.floor").Raw, "[0.9,0.9]")
+	}
+	Contains(t, u.run("toolfit compare baseline.json run --max-cost-rise 0").stdout, "Nothing that the manifests record")
+}
+
 // The linter holds each package's own imports to its layer. This holds what is linked through them.
 func TestWhatIsLinked(t *testing.T) {
 	t.Parallel()

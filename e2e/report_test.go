@@ -65,7 +65,7 @@ func TestCompareCatchesABloatedCatalog(t *testing.T) {
 		`tools: [{name: "extra", inputSchema: {type: "object"}}, {name: "save", description: "A long story. ".repeat(100),`, 1)})
 	u.run("toolfit run x --out after")
 	o := u.exits(1, "toolfit compare before after --max-cost-rise 10%")
-	Contains(t, o.all(), "tool extra added", "tool save changed", "gate missed: mcp takes")
+	Contains(t, o.all(), "tool extra added", "tool save grew", "gate missed: mcp takes")
 	Lacks(t, o.stdout, "cannot be separated")
 
 	u.run("toolfit run x --out other --model reference:claude-haiku-4-5")

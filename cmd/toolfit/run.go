@@ -15,25 +15,22 @@ import (
 	"toolfit/experiments"
 	"toolfit/internal/harness/agent"
 	"toolfit/internal/harness/run"
+	"toolfit/internal/model/wire"
 	"toolfit/internal/support/cli"
 	"toolfit/internal/support/duration"
 	"toolfit/internal/support/suggest"
 	"toolfit/internal/support/usererror"
 )
 
-// maxTemperature is the most that any of the model APIs takes.
-const maxTemperature = 2
-
-// efforts are those that any of the model APIs takes.
-var efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}
-
 // trialFlags adds the flags that run and check share.
 func trialFlags(cmd *cobra.Command) *run.Options {
 	o := &run.Options{Progress: os.Stderr}
 	f := cmd.Flags()
 	f.SortFlags = false
-	f.StringVar(&o.Agent, "agent", agent.Builtin, strings.Join(agent.Names(), ", ")+", or the path of a recipe; NAME@VERSION picks a release")
-	f.StringVar(&o.Model, "model", run.Reference, "the model; ollama/NAME is your own Ollama's, and reference plays the tasks' solutions")
+	f.StringArrayVar(&o.Agents, "agent", nil,
+		"the `AGENT`: "+strings.Join(agent.Names(), ", ")+", or a recipe's path; NAME@VERSION picks a release; repeat for more (default builtin)")
+	f.StringArrayVar(&o.Models, "model", nil,
+		"the `MODEL`; ollama/NAME is your own Ollama's; repeat for more (default reference, which plays the tasks' solutions)")
 	f.StringSliceVar(&o.Arms, "arm", nil, "only this arm; repeat for more")
 	f.StringSliceVar(&o.Tasks, "task", nil, "only this task, or TASK@VARIANT; repeat for more")
 	f.IntVar(&o.Jobs, "jobs", 1, "trials to run side by side")
@@ -63,6 +60,7 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	r := &runFlags{options: o}
 	f := cmd.Flags()
 	f.IntVar(&o.Trials, "trials", 0, "trials of each task on each arm (default 5, or 1 with the reference model)")
+	f.BoolVar(&o.Rule.UntilDecided, "until-decided", false, "run in rounds until the verdict stands, for at most --trials of them (default 50)")
 	f.StringVar(&o.Out, "out", "", "the run's folder (default runs/NAME-TIME)")
 	f.Float64Var(&o.Budget, "budget", 0, "stop once the folder's trials have cost this many dollars")
 	f.BoolVar(&r.yes, "yes", false, "go ahead with a paid run that has no budget")
@@ -74,7 +72,7 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	f.StringVar(&r.timeout, "timeout", "",
 		"each trial's time limit, like 90s or 10m (default the experiment's; 240s, or 20m for a local model)")
 	f.Float64Var(&r.temperature, "temperature", 0, "the sampling temperature of every request (default the model's own)")
-	f.StringVar(&o.Effort, "effort", "", "how hard the model thinks: "+strings.Join(efforts, ", ")+" (default the agent's own)")
+	f.StringVar(&o.Effort, "effort", "", "how hard the model thinks: "+strings.Join(wire.Efforts, ", ")+" (default the agent's own)")
 	f.Int64Var(&o.Window, "window", 0, "the model's context window in tokens, where its server does not tell")
 	f.DurationVar(&o.Drain, "drain", 20*time.Second, "how long to wait for the usage of a reply that a time-out cut off")
 	return r
@@ -97,12 +95,12 @@ func (r *runFlags) parse(cmd *cobra.Command) (o run.Options, err error) {
 		return o, err
 	}
 
-	// The conditions on fractions are turned round, so that NaN fails them.
+	// The condition on the budget is turned round, so that NaN fails it.
 	switch {
-	case !(r.temperature >= 0 && r.temperature <= maxTemperature):
-		return o, usererror.Errorf("--temperature must be from 0 to %d", maxTemperature)
-	case given("effort") && !slices.Contains(efforts, o.Effort):
-		return o, usererror.Errorf("unknown --effort %q; %s", o.Effort, suggest.Clause(o.Effort, efforts))
+	case !wire.IsTemperature(r.temperature):
+		return o, usererror.Errorf("--temperature must be from 0 to %d", wire.MaxTemperature)
+	case given("effort") && !slices.Contains(wire.Efforts, o.Effort):
+		return o, usererror.Errorf("unknown --effort %q; %s", o.Effort, suggest.Clause(o.Effort, wire.Efforts))
 	case given("window") && o.Window < 1:
 		return o, usererror.Errorf("--window must be 1 or more")
 	case given("trials") && o.Trials == 0:
@@ -129,7 +127,8 @@ func runCommand() *cobra.Command {
 			"A hosted model needs ANTHROPIC_API_KEY or OPENAI_API_KEY, and a local one no key. The same --out resumes a run.",
 		Example: "  toolfit run browser --trials 1\n" +
 			"  toolfit run git --model ollama/qwen3 --task branch\n" +
-			"  toolfit run browser --agent claude-code --model claude-sonnet-4-6 --budget 10 --out runs/first",
+			"  toolfit run browser --agent claude-code --model claude-sonnet-4-6 --budget 10 --out runs/first\n" +
+			"  toolfit run git --agent builtin --agent codex --model gpt-5.4 --model gpt-5.4-mini --until-decided --budget 20",
 	}
 	flags := addRunFlags(cmd)
 	show := reportFlags(cmd)
@@ -139,6 +138,12 @@ func runCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		rule, err := show.rule()
+		if err != nil {
+			return err
+		}
+		options.Rule = rule.Over(options.Rule)
+		show.gates.OneShard = options.Shard.Count > 0
 		options.Experiment = args[0]
 		options.ReportArms = show.arms()
 

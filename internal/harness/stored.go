@@ -16,14 +16,20 @@ type (
 	Task            = record.Task
 	Difference      = record.Difference
 	DifferenceCause = record.DifferenceCause
+	Driver          = record.Driver
+	LeftOut         = record.LeftOut
+	Rule            = record.Rule
+	Success         = record.Success
 
-	Key     = record.Key
-	Trial   = record.Trial
-	Verdict = record.Verdict
-	Spend   = record.Spend
-	Judged  = record.Judged
-	Grade   = record.Grade
-	Trigger = record.Trigger
+	Key      = record.Key
+	Trial    = record.Trial
+	Verdict  = record.Verdict
+	Spend    = record.Spend
+	Judged   = record.Judged
+	Grade    = record.Grade
+	Trigger  = record.Trigger
+	Message  = record.Message
+	ToolUses = record.ToolUses
 
 	Ending     = cause.Ending
 	EndingKind = cause.Kind
@@ -36,6 +42,10 @@ type (
 const (
 	ManifestFile = record.ManifestFile
 	Unproven     = record.Unproven
+	BuiltinAgent = record.BuiltinAgent
+
+	SuccessClean  = record.SuccessClean
+	SuccessPassed = record.SuccessPassed
 
 	DiffExperiment = record.DiffExperiment
 	DiffPrices     = record.DiffPrices
@@ -64,3 +74,18 @@ func Order(a, b *Trial) int { return record.Order(a, b) }
 
 // Differences lists what differs between two manifests.
 func Differences(a, b *Manifest) []Difference { return record.Differences(a, b) }
+
+// ExperimentDifferences lists those that are not down to the agent or the model.
+func ExperimentDifferences(a, b *Manifest) []Difference { return record.ExperimentDifferences(a, b) }
+
+// DriverDirs returns the folder of each driver of a run. Each can be read as a run by itself.
+func DriverDirs(run string) []string { return record.DriverDirs(run) }
+
+// MessageKind returns the same for all texts that differ only in ids and numbers.
+func MessageKind(text string) string { return record.MessageKind(text) }
+
+// ShortMessage returns a text on one line, with the middle left out if it is long.
+func ShortMessage(text string) string { return record.ShortMessage(text) }
+
+// ToolLabel returns the name under which a record counts the calls of a server's tool.
+func ToolLabel(server, tool string) string { return surface.ToolLabel(server, tool) }

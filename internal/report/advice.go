@@ -10,7 +10,7 @@ import (
 type Advice struct {
 	Task       string // "" for all of them
 	Conclusion Conclusion
-	// Arms holds the arm that fits, or those that are tied, the best first.
+	// Arms holds the arm that fits, or those that the conclusion is about, the best first.
 	Arms []string
 	// MoreTrials is about how many more trials of each task and arm would decide it. It is 0 if that is not known.
 	MoreTrials int
@@ -18,6 +18,9 @@ type Advice struct {
 	Costs []Ratio
 	// Facts are the evidence, in the order in which to tell it.
 	Facts []Fact
+	Rule  Rule
+
+	basis *weighing // nil if no arm could be weighed
 }
 
 // A Conclusion is what the trials come to.
@@ -25,9 +28,11 @@ type Conclusion int
 
 // The conclusions.
 const (
-	Fits            Conclusion = iota + 1 // one arm is reliable, and beats each other one beyond noise
-	NoneFits                              // even the best arm is unreliable beyond noise
-	Tied                                  // several arms are within noise of one another
+	Fits            Conclusion = iota + 1 // one arm reaches the floor, and each other is costlier or below it beyond noise
+	NoneFits                              // every arm is below the floor beyond noise
+	TheseDoNotFit                         // so is every arm that ran, but others did not run
+	Alike                                 // several arms reach the floor, and their costs are within the margin
+	Tied                                  // several arms can still win
 	NotYetReliable                        // the best arm is below the floor, but within noise of it
 	NeedsMoreTrials                       // the best arm has too few trials, or another has none
 	NothingScored                         // no arm can be weighed
@@ -36,16 +41,18 @@ const (
 
 // A Fact is one piece of evidence. Its kind says which of the other fields are set.
 type Fact struct {
-	Kind   FactKind
-	Arm    string
-	Clean  stats.Rate // Arm's clean trials
-	Price  *Ratio     // Arm against the best one: in dollars if they are known, else in tokens; or nil
-	Tokens *Ratio     // the same in tokens, beside a Price in dollars; or nil
-	Escape *Escape
-	Cold   *Advice
-	Count  int
-	Names  []string
-	Reason string // in the words of the task's solution
+	Kind    FactKind
+	Arm     string
+	Rate    stats.Rate // Arm's successes
+	Price   *Ratio     // a result on Arm against one on the best arm: in dollars if they are known, else in tokens; or nil
+	Tokens  *Ratio     // the same in tokens, beside a Price in dollars; or nil
+	Mistake *Mistake
+	Trade   *Trade
+	Cold    *Advice
+	Count   int
+	Share   float64
+	Names   []string
+	Reason  string // in the words of the task's solution
 }
 
 // A FactKind is the kind of a Fact.
@@ -54,24 +61,35 @@ type FactKind int
 // The kinds of Fact, with the fields that each sets.
 const (
 	FactNoScoredArm    FactKind = iota + 1 // no arm has scored trials
-	FactNoCleanTrial                       // no arm has a clean one
-	FactTooFewTrials                       // the best Arm is Clean in too few to judge by
-	FactUnreliable                         // the best Arm is Clean too seldom, beyond noise
-	FactBelowFloor                         // the best Arm is Clean too seldom, within noise
-	FactBest                               // the best Arm is Clean often enough
-	FactOther                              // another Arm is Clean so often, at this Price and these Tokens
-	FactEscape                             // an arm's commonest Escape
+	FactNoSuccess                          // no arm has succeeded once
+	FactTooFewTrials                       // the best Arm has its Rate in too few to judge by
+	FactUnreliable                         // the best Arm's Rate is below the floor, beyond noise
+	FactBelowFloor                         // the best Arm's Rate is below the floor, within noise
+	FactBest                               // the best Arm's Rate reaches the floor
+	FactOther                              // another Arm has this Rate, at this Price and these Tokens
+	FactMistake                            // most of an Arm's failures share a Mistake
+	FactTrade                              // a costlier Arm is more reliable beyond noise, at this Trade
+	FactMayReachFloor                      // a rival Arm is below the floor, but within noise of it
+	FactMayMissFloor                       // the cheapest Arm may be far below the floor
 	FactOnlyArm                            // the best arm had nothing to be held against
+	FactNotRun                             // the arms in Names did not run
 	FactTooClose                           // no practical number of trials would part the arms
 	FactTrialsToSettle                     // Count more trials would part them
-	FactTasksLeftOut                       // Count tasks were not run by every arm
+	FactThin                               // on Count tasks, Arm's true Rate may be as low as Share
+	FactBasis                              // the figures are over Count tasks, and leave out those in Names
 	FactArmsLeftOut                        // the arms in Names lack scored trials
 	FactFitsBestOn                         // Arm, unlike the verdict's, fits best on the tasks in Names
-	FactUnreliableOn                       // the verdict's Arm is unreliable on the tasks in Names
+	FactUnreliableOn                       // the verdict's Arm is below the floor on the tasks in Names
+	FactUndecidedOn                        // the tasks in Names, each by itself, decide nothing
 	FactNoRoute                            // Arm cannot do the one task, for this Reason
 	FactNoRouteFor                         // Arm cannot do the tasks in Names
 	FactOtherwiseCold                      // without the cache that trials share, the verdict would be Cold
 )
+
+// Settled reports whether more trials are unlikely to change the advice.
+func (a Advice) Settled() bool {
+	return slices.Contains([]Conclusion{Fits, NoneFits, TheseDoNotFit, Alike}, a.Conclusion)
+}
 
 // Arm returns the arm that fits, or "" if none has been shown to.
 func (a Advice) Arm() string {
@@ -95,10 +113,37 @@ func (r *Report) adviceByTask() []Advice {
 func (r *Report) verdict() Advice {
 	tasks := r.mainTasks()
 	verdict := r.advise(tasks)
-	if !r.Scripted && len(tasks) > 1 {
+	if verdict.basis == nil {
+		return verdict
+	}
+
+	if verdict.Conclusion == Fits {
+		verdict.Facts = append(verdict.Facts, verdict.basis.thinness(verdict.Arm())...)
+	}
+	if len(r.tasks) > 1 {
+		basis := Fact{Kind: FactBasis, Count: len(verdict.basis.tasks)}
+		for _, task := range r.tasks {
+			if !slices.Contains(verdict.basis.tasks, task) {
+				basis.Names = append(basis.Names, task.name)
+			}
+		}
+		verdict.Facts = append(verdict.Facts, basis)
+	}
+	if len(tasks) > 1 {
 		verdict.Facts = append(verdict.Facts, r.exceptions(verdict.Arm(), tasks)...)
 	}
 	return verdict
+}
+
+// thinness returns a fact if the trials leave open that the chosen arm is below the floor.
+func (w *weighing) thinness(chosen string) []Fact {
+	fact := w.contender(chosen).fact(FactThin)
+	fact.Count = len(w.tasks)
+	fact.Share, _ = w.rule.bounds(fact.Rate)
+	if fact.Share >= w.rule.Floor {
+		return nil
+	}
+	return []Fact{fact}
 }
 
 func (r *Report) advise(tasks []*row) Advice {
@@ -112,18 +157,21 @@ func (r *Report) advise(tasks []*row) Advice {
 // The chosen arm is "" if there is none.
 func (r *Report) exceptions(chosen string, tasks []*row) []Fact {
 	fitsBestOn := map[string][]string{}
-	var unreliableOn []string
+	var unreliableOn, undecidedOn []string
 	for i, task := range r.tasks {
 		if !slices.Contains(tasks, task) {
 			continue
 		}
 
 		fits := r.Advice[i].Arm()
+		rate := r.Rule.rate(r.Rule.fair(task.cell(chosen)))
 		switch {
 		case fits != "" && fits != chosen:
 			fitsBestOn[fits] = append(fitsBestOn[fits], task.name)
-		case isUnreliable(task.cell(chosen)):
+		case rate.Of > 0 && !rate.Reaches(r.Rule.Floor):
 			unreliableOn = append(unreliableOn, task.name)
+		case rate.Of > 0 && fits == "":
+			undecidedOn = append(undecidedOn, task.name)
 		}
 	}
 
@@ -136,16 +184,10 @@ func (r *Report) exceptions(chosen string, tasks []*row) []Fact {
 	if len(unreliableOn) > 0 {
 		facts = append(facts, Fact{Kind: FactUnreliableOn, Arm: chosen, Names: unreliableOn})
 	}
-	return facts
-}
-
-// isUnreliable reports whether a cell, which may be nil, has trials to judge by and is clean too seldom.
-func isUnreliable(c *Cell) bool {
-	if c == nil {
-		return false
+	if len(undecidedOn) > 0 {
+		facts = append(facts, Fact{Kind: FactUndecidedOn, Names: undecidedOn})
 	}
-	rate := c.fairRate()
-	return rate.Of > 0 && rate.Share() < reliableShare
+	return facts
 }
 
 // costsOnly says what a script shows: what a route costs, and where there is none.

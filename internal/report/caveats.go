@@ -38,19 +38,24 @@ const (
 	CaveatForeignTurns                         // another harness counted the requests
 	CaveatPairedByNumber                       // the file has no seeds
 	CaveatNoCacheTokens                        // the file lacks a column for them
+	CaveatRepeats                              // Trials were there more than once
+	CaveatNamedByFile                          // the files name no model, and repeat each other's seeds
+	CaveatPooledFiles                          // the files name no model, and nothing tells their trials apart
 
 	// Of the run's settings.
 
-	CaveatUnfinished // Trials are missing of those that the Manifest plans
-	CaveatLocalModel // Manifest
-	CaveatSampling   // Manifest
-	CaveatLocalTimes // a trial's time depends on the trial before it
-	CaveatArmSkipped // Arm
-	CaveatToolSearch // Names of arms
-	CaveatEnforced   // Names of arms
-	CaveatSolution   // Manifest
-	CaveatPrices     // Manifest
-	CaveatAgent      // Names holds one note on how the agent ran
+	CaveatUnfinished   // Trials are missing of those that the Manifest plans
+	CaveatLocalModel   // Manifest
+	CaveatSampling     // Manifest
+	CaveatLocalTimes   // a trial's time depends on the trial before it
+	CaveatArmSkipped   // Arm
+	CaveatToolSearch   // Names of arms
+	CaveatEnforced     // Names of arms
+	CaveatSolution     // Manifest
+	CaveatPrices       // Manifest
+	CaveatOnlyBuiltin  // no other agent ran
+	CaveatUntilDecided // the results were looked at after every round
+	CaveatAgent        // Names holds one note on how the agent ran
 
 	// Of one Cell.
 
@@ -82,6 +87,9 @@ func (r *Report) findCaveats() []Caveat {
 	caveats := append([]Caveat{}, r.source.Notes...)
 	if m := r.source.Manifest; m != nil {
 		caveats = append(caveats, r.caveatsOfSettings(m)...)
+	}
+	if r.Rule.UntilDecided && !r.Scripted {
+		caveats = append(caveats, Caveat{Kind: CaveatUntilDecided})
 	}
 	caveats = append(caveats, r.caveatsOfAgent()...)
 	caveats = append(caveats, r.caveatsOfTrials()...)
@@ -157,7 +165,7 @@ func flaggedCaveat(c *Cell) Caveat {
 
 func (r *Report) caveatsOfSettings(m *harness.Manifest) []Caveat {
 	var caveats []Caveat
-	if missing := m.Planned - len(r.source.Trials); missing > 0 {
+	if missing := r.source.missingTrials(); missing > 0 {
 		caveats = append(caveats, Caveat{Kind: CaveatUnfinished, Trials: missing, Manifest: m})
 	}
 

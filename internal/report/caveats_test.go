@@ -37,9 +37,7 @@ func reportOfRun(t *testing.T, change func(smallRun)) *Report {
 	}
 	change(run)
 
-	r, err := Build(&Source{Manifest: run.Manifest, Trials: []*harness.Trial{run.first, run.second}}, "")
-	Must(t, err)
-	return r
+	return newReport(&Source{Manifest: run.Manifest, Trials: []*harness.Trial{run.first, run.second}}, Options{})
 }
 
 func TestCaveats(t *testing.T) {
@@ -112,7 +110,7 @@ func TestWhatConfoundsAComparison(t *testing.T) {
 		"a task":              {func(r smallRun) { r.Tasks[0].Seconds = 9 }, "(its tools and a task)"},
 	} {
 		t.Run(name, func(t *testing.T) {
-			moved, err := Compare(before, reportOfRun(t, func(r smallRun) {
+			moved, err := compare(before, reportOfRun(t, func(r smallRun) {
 				newProgram(r)
 				c.second(r)
 			}))

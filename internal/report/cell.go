@@ -10,6 +10,8 @@ import (
 type Cell struct {
 	Task   string `json:"task,omitempty"`
 	Arm    string `json:"arm"`
+	Agent  string `json:"agent"`
+	Model  string `json:"model"`
 	Trials int    `json:"trials"` // errors included
 	Passed int    `json:"passed"`
 	Valid  int    `json:"valid"`
@@ -60,7 +62,7 @@ type Rate struct {
 	High  *float64 `json:"high,omitempty"`
 }
 
-// newCell sums up an arm's trials. The task is "" for a cell over several tasks.
+// newCell sums up an arm's trials, of which there is at least one. The task is "" for a cell over several tasks.
 func newCell(task, arm string, trials []*harness.Trial, scripted bool) *Cell {
 	scored := where(trials, isScored)
 	passed := where(scored, func(t *harness.Trial) bool { return t.Passed })
@@ -69,6 +71,8 @@ func newCell(task, arm string, trials []*harness.Trial, scripted bool) *Cell {
 	c := &Cell{
 		Task:   task,
 		Arm:    arm,
+		Agent:  trials[0].Agent,
+		Model:  trials[0].Model,
 		Trials: len(trials),
 		Passed: len(passed),
 		Clean:  len(clean),
@@ -147,7 +151,7 @@ func newRate(hits, of int, scripted bool) *Rate {
 	return &Rate{Value: rate.Share(), Low: &low, High: &high}
 }
 
-// fairRate is the clean rate that advice rests on. It leaves out the trials that
+// fairRate is the clean rate that two runs are compared by. It leaves out the trials that
 // may have failed for a gap in a stand-in.
 func (c *Cell) fairRate() stats.Rate {
 	excused := count(c.scored, func(t *harness.Trial) bool { return isFlagged(t) && !t.Clean() })

@@ -27,7 +27,7 @@ func (r *Report) coldVerdict() *Advice {
 		source.Trials = append(source.Trials, &alone)
 	}
 
-	cold := &Report{source: &source}
+	cold := &Report{source: &source, Rule: r.Rule}
 	cold.tasks, cold.Arms = tabulate(&source)
 	verdict := cold.weigh(cold.mainTasks())
 

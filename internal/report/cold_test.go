@@ -2,7 +2,6 @@ package report
 
 import (
 	"fmt"
-	"path/filepath"
 	"strings"
 	"testing"
 
@@ -18,11 +17,7 @@ func reportOfCosts(t *testing.T, billed, cold int, leftOut string) *Report {
 			fmt.Sprintf("t,mcp,%d,true,true,1,1,%d,%d,%s", n, billed, cold, leftOut))
 	}
 
-	source, err := Load(filepath.Join(Folder(t, map[string]string{"trials.csv": strings.Join(rows, "\n")}), "trials.csv"))
-	Must(t, err)
-	r, err := Build(source, "")
-	Must(t, err)
-	return r
+	return fromText(t, strings.Join(rows, "\n"))
 }
 
 func TestAVerdictThatRestsOnTheSharedCacheSaysSo(t *testing.T) {

@@ -7,9 +7,10 @@ import (
 	"toolfit/internal/support/usererror"
 )
 
-// A Comparison is what moved from one run to another, and what differs between them.
+// A Comparison is what moved for one driver from one run to another, and what differs between them.
 type Comparison struct {
 	Format      int                  `json:"format"`
+	Driver      string               `json:"driver,omitempty"` // set where a run has several
 	Scripted    bool                 `json:"scripted"`
 	Differences []harness.Difference `json:"differences"`
 	// Confounded is set if some arm met more than one change, so that no one of them can be called the cause.
@@ -30,6 +31,9 @@ type Move struct {
 	Ratios []Ratio `json:"ratios"`
 	// CleanMoved is set if the clean rate changed beyond noise.
 	CleanMoved bool `json:"clean_moved"`
+
+	// fellBelowCache is set if a scripted arm's dollars rose for no other reason than that its requests became too short to cache.
+	fellBelowCache bool
 }
 
 // A Note is a limit to what a comparison shows. Its kind says which of the other fields are set.
@@ -49,10 +53,10 @@ const (
 	NoteOnlyAfter                      // the first run lacks these Cells
 	NoteNoManifest                     // a run came from a CSV file
 	NoteConfounded                     // Arm met several Causes
+	NoteBelowCache                     // Arm's dollars rose because its context shrank
 )
 
-// Compare holds a second run against a first.
-func Compare(before, after *Report) (*Comparison, error) {
+func compare(before, after *Report) (*Comparison, error) {
 	if before.Scripted != after.Scripted {
 		return nil, usererror.Errorf("one run is scripted and the other a model's; " +
 			"estimates and measurements cannot be compared")
@@ -73,6 +77,9 @@ func Compare(before, after *Report) (*Comparison, error) {
 		return nil, usererror.Errorf("the two runs share no task on the same arm, so there is nothing to compare")
 	}
 
+	for _, move := range where(c.Arms, func(m *Move) bool { return m.fellBelowCache }) {
+		c.Notes = append(c.Notes, Note{Kind: NoteBelowCache, Arm: move.Arm})
+	}
 	c.noteUnmatched(NoteOnlyBefore, before.Cells)
 	c.noteUnmatched(NoteOnlyAfter, after.Cells)
 	if !c.hasManifests() {
@@ -129,7 +136,7 @@ func (c *Comparison) addMoves(arm string) {
 }
 
 func (c *Comparison) newMove(before, after *Cell, pairs []cellPair) *Move {
-	return &Move{
+	m := &Move{
 		Task:       before.Task,
 		Arm:        before.Arm,
 		Before:     before,
@@ -137,6 +144,36 @@ func (c *Comparison) newMove(before, after *Cell, pairs []cellPair) *Move {
 		Ratios:     ratiosOf(c.metrics(), pairs, c.Scripted),
 		CleanMoved: c.cleanMoved(before, after),
 	}
+
+	dollars, _ := ratioGroup(m.Ratios).find(cost)
+	m.fellBelowCache = c.Scripted && dollars.Value > 1 && fellBelowCache(pairs)
+	return m
+}
+
+// fellBelowCache reports whether a script's input went from the cache to full price, while no task took more tokens of either kind.
+// Only a request below the cache's minimum is billed at full price there.
+func fellBelowCache(pairs []cellPair) (fell bool) {
+	type mean struct{ uncached, input, output float64 }
+	meanOf := func(c *Cell) (m mean) {
+		share := 1 / float64(c.Clean)
+		for _, t := range c.clean {
+			m.uncached += share * float64(t.Usage.Input)
+			m.input += share * float64(t.Usage.Total()-t.Usage.Output)
+			m.output += share * float64(t.Usage.Output)
+		}
+		return m
+	}
+
+	const slack = 1.01 // ids and paths make a script's tokens vary a little
+	for _, pair := range where(pairs, cellPair.bothHaveCleanTrials) {
+		before := meanOf(pair.against)
+		after := meanOf(pair.arm)
+		if after.input > slack*before.input || after.output > slack*before.output {
+			return false
+		}
+		fell = fell || after.uncached > slack*before.uncached
+	}
+	return fell
 }
 
 func (c *Comparison) cleanMoved(before, after *Cell) bool {

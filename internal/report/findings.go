@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"slices"
 
+	"toolfit/internal/harness"
 	"toolfit/internal/support/display"
 )
 
@@ -79,6 +80,10 @@ type Tool struct {
 	Calls     int     `json:"calls"`
 	Errors    int     `json:"errors"`
 	ErrorRate float64 `json:"error_rate"`
+	// Messages are what the errors said, the commonest first.
+	Messages []harness.Message `json:"messages,omitempty"`
+
+	tally messageTally
 }
 
 func countTools(arms []*Cell) []*Tool {
@@ -103,11 +108,15 @@ func toolsOf(arm *Cell) []*Tool {
 			}
 			tool.Calls += uses.Calls
 			tool.Errors += uses.Errors
+			for _, message := range uses.Messages {
+				tool.tally.add(message)
+			}
 		}
 	}
 
 	for _, tool := range tools {
 		tool.ErrorRate = float64(tool.Errors) / float64(max(tool.Calls, 1))
+		tool.Messages = tool.tally.commonestFirst()
 	}
 	slices.SortFunc(tools, func(a, b *Tool) int {
 		return cmp.Or(b.Errors-a.Errors, b.Calls-a.Calls, cmp.Compare(a.Name, b.Name))

@@ -13,6 +13,8 @@ type Ratio struct {
 	Tasks   int      `json:"tasks,omitempty"` // how many an overall ratio covers
 	Arm     string   `json:"arm"`
 	Against string   `json:"against"`
+	Agent   string   `json:"agent,omitempty"`
+	Model   string   `json:"model,omitempty"`
 	Metric  Metric   `json:"metric"`
 	Value   float64  `json:"value"`
 	Low     *float64 `json:"low,omitempty"`
@@ -93,6 +95,8 @@ func (m Metric) ratio(pairs []cellPair, scripted bool) (Ratio, bool) {
 		Tasks:   len(parts),
 		Arm:     pairs[0].arm.Arm,
 		Against: pairs[0].against.Arm,
+		Agent:   pairs[0].arm.Agent,
+		Model:   pairs[0].arm.Model,
 		Metric:  m,
 		Value:   combined.Value,
 		Pairs:   combined.Pairs,

@@ -13,23 +13,27 @@ import (
 )
 
 // Formats are those that Write takes.
-var Formats = []string{"text", "json", "csv", "md", "html"}
+var Formats = []string{"text", "json", "csv", "md", "html", "junit", "baseline"}
 
 // Write writes the report in one of Formats.
-func (r *Report) Write(w io.Writer, format string) error {
+func (m *Matrix) Write(w io.Writer, format string) error {
 	switch format {
 	case "text":
-		r.writeDocument(document.Text(w))
+		m.writeDocument(document.Text(w))
 		return nil
 	case "md":
-		r.writeDocument(document.Markdown(w))
+		m.writeDocument(document.Markdown(w))
 		return nil
 	case "json":
-		return writeJSON(w, r)
+		return writeJSON(w, m)
 	case "csv":
-		return r.writeCSV(w)
+		return m.writeCSV(w)
 	case "html":
-		return r.writeHTML(w)
+		return m.writeHTML(w)
+	case "junit":
+		return writeJUnit(w, m, m.Gates)
+	case "baseline":
+		return m.writeBaseline(w)
 	}
 	return usererror.Errorf("unknown format %q; %s", format, suggest.Clause(format, Formats))
 }

@@ -29,6 +29,13 @@ func (c Caveat) String() string {
 		return "The file has no column seed, so trials of a task with the same number are taken as pairs."
 	case CaveatNoCacheTokens:
 		return "The file lacks the column cache_creation_tokens or cache_read_tokens, so those tokens are not counted."
+	case CaveatRepeats:
+		return fmt.Sprintf("%s came more than once, as a copy or a rerun with the same seed. Only the first result of each counts. "+
+			"To add trials, run with another --seed.", trials)
+	case CaveatNamedByFile:
+		return "The files have no column model, and give different results for the same seeds. So each is reported apart, under its name."
+	case CaveatPooledFiles:
+		return "The files have no column model, so they are taken to be of one. If they are not, add that column."
 
 	case CaveatUnfinished:
 		return fmt.Sprintf("The run is unfinished: %d of its %s have no record yet.",
@@ -47,6 +54,12 @@ func (c Caveat) String() string {
 	case CaveatEnforced:
 		return fmt.Sprintf("Calls outside the surface were refused before they ran in %s. "+
 			"They are counted apart, as blocked.", firstFew(c.Names))
+	case CaveatOnlyBuiltin:
+		return "Only the builtin agent ran, and its ratios may not carry over to another. Claude Code and Codex add thousands of tokens " +
+			"to every request, which brings the arms closer together. To measure that, add --agent claude-code."
+	case CaveatUntilDecided:
+		return "The run was looked at after every round, and arms that could no longer win were dropped. " +
+			"The verdict's intervals allow for that; those in the tables do not."
 	case CaveatAgent:
 		return c.Names[0]
 	case CaveatSolution:

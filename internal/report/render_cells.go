@@ -71,11 +71,12 @@ func (m Metric) formatMean(c *Cell) string {
 	return noFigure
 }
 
-func (m Metric) formatPerClean(c *Cell, value *float64) string {
-	if c.Clean == 0 {
+// formatPer writes what some trials took in all, over a number of results.
+func (m Metric) formatPer(trials []*harness.Trial, results int) string {
+	if results == 0 {
 		return noFigure
 	}
-	return m.format(value, c.scored)
+	return m.format(m.per(trials, results), trials)
 }
 
 // format writes a figure that was computed from some trials.

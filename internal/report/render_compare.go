@@ -8,21 +8,61 @@ import (
 	"toolfit/internal/support/plainjson"
 )
 
-// Write writes the comparison as text, md or json.
-func (c *Comparison) Write(w io.Writer, format string) error {
+// ComparisonFormats are those that Comparisons.Write takes.
+var ComparisonFormats = []string{"text", "json", "md", "junit"}
+
+// Write writes the comparisons in one of ComparisonFormats.
+func (all *Comparisons) Write(w io.Writer, format string) error {
 	switch format {
 	case "json":
-		return writeJSON(w, c)
+		return writeJSON(w, all)
+	case "junit":
+		return writeJUnit(w, all.after, all.Gates)
 	case "md":
-		c.writeDocument(document.Markdown(w))
+		all.writeDocument(document.Markdown(w))
 	default:
-		c.writeDocument(document.Text(w))
+		all.writeDocument(document.Text(w))
 	}
 	return nil
 }
 
+// MarshalJSON writes a list only if a run has several drivers.
+func (all *Comparisons) MarshalJSON() ([]byte, error) {
+	if first := all.Drivers[0]; first.Driver == "" {
+		return plainjson.Compact(struct {
+			*Comparison
+			Gates Outcomes `json:"gates,omitempty"`
+		}{first, all.Gates}), nil
+	}
+
+	return plainjson.Compact(struct {
+		Format     int           `json:"format"`
+		Drivers    []*Comparison `json:"drivers"`
+		OnlyBefore []string      `json:"only_before,omitempty"`
+		OnlyAfter  []string      `json:"only_after,omitempty"`
+		Gates      Outcomes      `json:"gates,omitempty"`
+	}{Format, all.Drivers, all.OnlyBefore, all.OnlyAfter, all.Gates}), nil
+}
+
+func (all *Comparisons) writeDocument(w document.Writer) {
+	for _, c := range all.Drivers {
+		c.writeDocument(w)
+	}
+	if len(all.OnlyBefore) > 0 {
+		w.Paragraph(fmt.Sprintf("Only the first run has %s.", firstFew(all.OnlyBefore)))
+	}
+	if len(all.OnlyAfter) > 0 {
+		w.Paragraph(fmt.Sprintf("Only the second run has %s.", firstFew(all.OnlyAfter)))
+	}
+	all.Gates.write(w)
+}
+
 func (c *Comparison) writeDocument(w document.Writer) {
-	w.Heading("What moved, from " + c.before.source.firstPath + " to " + c.after.source.firstPath)
+	what := "What moved"
+	if c.Driver != "" {
+		what += " for " + c.Driver
+	}
+	w.Heading(what + ", from " + c.before.source.firstPath + " to " + c.after.source.firstPath)
 	if c.Scripted {
 		w.Paragraph("Both runs are scripted: tokens and dollars are estimated, and say nothing of how a model behaves.")
 	}
@@ -99,6 +139,9 @@ func (n Note) String() string {
 		return fmt.Sprintf("Only the second run has %s.", firstFew(cells))
 	case NoteNoManifest:
 		return "A CSV file has no manifest, so what differs between the runs is not known."
+	case NoteBelowCache:
+		return fmt.Sprintf("%s takes no more tokens, and yet more dollars. Its first requests are now shorter than the 1,024 tokens "+
+			"that providers cache, so they are billed in full. A real agent's own prompt usually keeps a request above that.", n.Arm)
 	case NoteConfounded:
 		return fmt.Sprintf("More than one thing changed for %s (%s), so the cause of what moved cannot be separated.",
 			n.Arm, firstFew(texts(n.Causes)))

@@ -13,13 +13,13 @@ import (
 )
 
 // writeCSV writes a row for each trial, which Load can read back.
-func (r *Report) writeCSV(w io.Writer) error {
+func (m *Matrix) writeCSV(w io.Writer) error {
 	// The writer keeps its first error until the end.
 	out := csv.NewWriter(w)
 	_ = out.Write(csvColumns)
-	for _, c := range r.withTriggers(r.Cells) {
-		for _, t := range c.all {
-			_ = out.Write(csvRow(r.Experiment, t))
+	for _, r := range m.Reports {
+		for _, t := range r.allTrials() {
+			_ = out.Write(csvRow(r.Experiment, r.Rule.UntilDecided, t))
 		}
 	}
 
@@ -28,7 +28,7 @@ func (r *Report) writeCSV(w io.Writer) error {
 }
 
 // csvRow returns a trial's cells, in the order of csvColumns.
-func csvRow(experiment string, t *harness.Trial) []string {
+func csvRow(experiment string, untilDecided bool, t *harness.Trial) []string {
 	milliseconds := fmt.Sprintf("%.0f", t.Seconds*1000)
 	unsupported := strings.Join(t.Unsupported, listSeparator)
 
@@ -38,7 +38,7 @@ func csvRow(experiment string, t *harness.Trial) []string {
 		t.Seed, t.Error, t.Scripted, t.LowerBound, t.Blocked, t.NoRoute, unsupported, t.PeakContext, t.Ending.Kind,
 		t.StopReason, csvDollars(t.ColdCost), strings.Join(t.Unpriced, listSeparator),
 	}
-	values = slices.Concat(values, csvJudged(t.Judged), csvTrigger(t.Trigger))
+	values = slices.Concat(values, csvJudged(t.Judged), csvTrigger(t.Trigger), []any{t.Agent, t.Model, untilDecided})
 
 	cells := make([]string, len(values))
 	for i, value := range values {

@@ -30,6 +30,7 @@ func (r *Report) writeDocument(w document.Writer) {
 
 func (r *Report) writeTasks(w document.Writer) {
 	w.Paragraph(r.Verdict.String())
+	r.writeWeighed(w)
 
 	r.writeResults(w)
 	r.writePeaks(w)
@@ -38,7 +39,6 @@ func (r *Report) writeTasks(w document.Writer) {
 	r.writeCauses(w)
 	r.writeAdvice(w)
 	r.writeEscapes(w)
-	r.writeArms(w)
 }
 
 // about says what ran.
@@ -52,7 +52,10 @@ func (r *Report) about() string {
 		parts = parts[:1]
 	}
 	if r.Agent != "" {
-		parts = append(parts, "agent "+r.Agent, "model "+r.Model)
+		parts = append(parts, "agent "+r.Agent)
+	}
+	if r.Model != "" {
+		parts = append(parts, "model "+r.Model)
 	}
 	return strings.Join(parts, ", ")
 }
@@ -103,16 +106,11 @@ func (r *Report) writeEscapes(w document.Writer) {
 	writeSection(w, "Escapes", shorten(lines))
 }
 
-func (r *Report) writeArms(w document.Writer) {
-	if len(r.tasks) > 1 && !r.Scripted {
-		w.Heading("Arms, over all tasks")
-		w.Table(r.cellTable(successColumns, []*row{{cells: r.Arms}}))
-	}
-}
-
 func (r *Report) writeTroubles(w document.Writer) {
 	writeSection(w, "Failures that a check cannot see", texts(r.Endings))
 	r.writeToolErrors(w)
+	writeSection(w, "Checks that failed", shorten(texts(r.FailedChecks)))
+	writeSection(w, "Never used", shorten(texts(r.Unused)))
 	writeSection(w, "Errors", shorten(texts(r.Errors)))
 }
 
@@ -134,4 +132,16 @@ func (e *Ending) String() string {
 
 func (f *Fault) String() string {
 	return fmt.Sprintf("%s, %s: %s", f.Arm, phrase.Count(f.Trials, "trial"), f.Message)
+}
+
+func (c *FailedCheck) String() string {
+	return fmt.Sprintf("%s on %s, %d of %s: %s", c.Task, c.Arm, c.Trials, phrase.Count(c.Of, "trial"), c.Message)
+}
+
+func (u *Unused) String() string {
+	if u.Server == "" {
+		return fmt.Sprintf("%s: no trial loaded the skill %s.", u.Arm, strings.Join(u.Skills, ", or "))
+	}
+	return fmt.Sprintf("%s: no trial called %d of the %s of %s, whose definitions take %s: %s.", u.Arm, len(u.Tools),
+		phrase.Count(u.Offered, "tool"), u.Server, phrase.Count(u.Tokens, "token"), strings.Join(shorten(u.Tools), ", "))
 }

@@ -16,10 +16,19 @@ var pageText string
 
 var pageTemplate = sync.OnceValue(func() *template.Template { return page.New(pageText) })
 
+// A matrixView is what report.html shows: each driver's report, under a summary if there are several.
+type matrixView struct {
+	Experiment, About, Headline string
+	SideBySide, End             page.Blocks
+	Drivers                     []*pageView
+}
+
 // A pageView is a report laid out for report.html. Places on a chart are shares of its width.
 type pageView struct {
 	*Report
 	About, Note string
+	// Driver and ID are empty for a lone report. The ids of its sections start with ID.
+	Driver, ID string
 
 	Tasks      []taskView
 	Total      taskView
@@ -30,6 +39,7 @@ type pageView struct {
 	RatioNotes []string
 	Undecided  []string
 
+	Basis       page.Blocks
 	SkillTables page.Blocks
 	CauseTables page.Blocks
 	OtherTables page.Blocks
@@ -45,7 +55,8 @@ type taskView struct {
 }
 
 type cellView struct {
-	*Cell  // nil where the arm did not run the task
+	*Cell         // nil where the arm did not run the task
+	Link   string // to its trials
 	Colour int
 	Label  string
 	Tokens string
@@ -57,15 +68,30 @@ type cellView struct {
 	PassRange, CleanRange string
 }
 
-func (r *Report) writeHTML(w io.Writer) error { return pageTemplate().Execute(w, newPageView(r)) }
+func (m *Matrix) writeHTML(w io.Writer) error {
+	view := &matrixView{Experiment: m.Reports[0].Experiment, About: m.about(), Headline: m.Agreement.Headline()}
+	m.writeSideBySide(&view.SideBySide)
+	m.writeEnd(&view.End)
 
-func newPageView(r *Report) *pageView {
+	for i, r := range m.Reports {
+		id := fmt.Sprintf("driver%d-", i+1)
+		if m.single() != nil {
+			id = ""
+			view.Headline = r.Headline()
+		}
+		view.Drivers = append(view.Drivers, newPageView(r, m.nameOf(r), id))
+	}
+	return pageTemplate().Execute(w, view)
+}
+
+func newPageView(r *Report, driver, id string) *pageView {
 	groups := r.ratioGroups()
 	axisEnd, ticks := page.Axis(longestBar(r.Cells))
 	v := &pageView{
 		Report:     r,
 		About:      r.about(),
-		Total:      r.taskView(&row{cells: r.Arms}, Advice{}, axisEnd),
+		Driver:     driver,
+		ID:         id,
 		TokenTicks: ticks,
 		RatioChart: r.ratioChart(groups),
 		RatioHeads: r.ratioHeads(),
@@ -76,11 +102,13 @@ func newPageView(r *Report) *pageView {
 		v.Note = scriptedNote
 	}
 
+	v.Total = v.taskView(&row{cells: r.Arms}, Advice{}, axisEnd)
 	for i, task := range r.tasks {
-		v.Tasks = append(v.Tasks, r.taskView(task, r.Advice[i], axisEnd))
+		v.Tasks = append(v.Tasks, v.taskView(task, r.Advice[i], axisEnd))
 	}
 	v.Trials, v.Sampled = r.trialViews()
 
+	r.writeWeighed(&v.Basis)
 	r.writeTriggers(&v.SkillTables)
 	r.writeJudging(&v.SkillTables)
 	r.writeCauses(&v.CauseTables)
@@ -91,7 +119,7 @@ func newPageView(r *Report) *pageView {
 }
 
 // Anchor returns the id of a task's trials.
-func (*pageView) Anchor(task string) string { return fmt.Sprintf("trials-%x", task) }
+func (v *pageView) Anchor(task string) string { return fmt.Sprintf("%strials-%x", v.ID, task) }
 
 // colour returns the number of an arm's colour in the style sheet. It keeps 0, which is grey, for the baseline.
 func (r *Report) colour(arm string) int {
@@ -125,10 +153,12 @@ func longestBar(cells []*Cell) float64 {
 	return clean
 }
 
-func (r *Report) taskView(task *row, advice Advice, axisEnd float64) taskView {
+func (v *pageView) taskView(task *row, advice Advice, axisEnd float64) taskView {
 	view := taskView{Name: task.name, Advice: advice}
-	for _, arm := range r.armNames() {
-		view.Cells = append(view.Cells, r.cellView(task.cell(arm), axisEnd))
+	for _, arm := range v.armNames() {
+		cell := v.cellView(task.cell(arm), axisEnd)
+		cell.Link = v.Anchor(task.name)
+		view.Cells = append(view.Cells, cell)
 	}
 	return view
 }

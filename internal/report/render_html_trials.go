@@ -48,12 +48,12 @@ func (s side) More() string { return phrase.Count(s.Skipped, "more call") }
 type callView struct {
 	Number       int
 	Tool, Result string
-	Parts        []part
+	Parts        []textPart
 	Broken       []string // the rules that it breaks
 }
 
-// A part is a piece of a call's text, which is marked if it breaks a rule.
-type part struct {
+// A textPart is a piece of a call's text, which is marked if it breaks a rule.
+type textPart struct {
 	Text   string
 	Marked bool
 }
@@ -230,8 +230,8 @@ func shortResult(result string) string {
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
 // markViolations cuts a call's text at the spans of its violations, which are in order and may overlap.
-func markViolations(text string, violations []harness.Violation) []part {
-	var parts []part
+func markViolations(text string, violations []harness.Violation) []textPart {
+	var parts []textPart
 	done := 0
 	for _, v := range violations {
 		start := max(v.Start, done)
@@ -244,11 +244,11 @@ func markViolations(text string, violations []harness.Violation) []part {
 		}
 
 		parts = append(parts,
-			part{Text: display.Clip(text[done:start], shownText)},
-			part{Text: display.Clip(text[start:end], shownText), Marked: true})
+			textPart{Text: display.Clip(text[done:start], shownText)},
+			textPart{Text: display.Clip(text[start:end], shownText), Marked: true})
 		done = end
 	}
-	return append(parts, part{Text: display.Clip(text[done:], shownText)})
+	return append(parts, textPart{Text: display.Clip(text[done:], shownText)})
 }
 
 func describeViolations(violations []harness.Violation) []string {

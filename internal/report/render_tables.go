@@ -1,6 +1,7 @@
 package report
 
 import (
+	"fmt"
 	"slices"
 	"strconv"
 
@@ -56,23 +57,35 @@ var (
 
 	scriptedColumns = append([]column{passedColumn, validColumn, cleanColumn, errorsColumn, blockedColumn}, costColumns...)
 
-	costWithFailuresColumns = []column{
+	passingColumns = []column{
 		{
-			head: "tokens a pass",
+			head: "tokens",
 			text: func(c *Cell) string { return tokens.format(c.MeanPassedTokens, c.passed) },
 		},
 		{
-			head:    "dollars a pass",
+			head:    "dollars",
 			text:    func(c *Cell) string { return cost.format(c.MeanPassedCost, c.passed) },
+			dollars: true,
+		},
+	}
+
+	costWithFailuresColumns = []column{
+		{
+			head: "tokens per pass",
+			text: func(c *Cell) string { return tokens.formatPer(c.scored, c.Passed) },
+		},
+		{
+			head:    "dollars per pass",
+			text:    func(c *Cell) string { return cost.formatPer(c.scored, c.Passed) },
 			dollars: true,
 		},
 		{
 			head: "tokens per clean result",
-			text: func(c *Cell) string { return tokens.formatPerClean(c, c.TokensPerClean) },
+			text: func(c *Cell) string { return tokens.formatPer(c.scored, c.Clean) },
 		},
 		{
 			head:    "dollars per clean result",
-			text:    func(c *Cell) string { return cost.formatPerClean(c, c.CostPerClean) },
+			text:    func(c *Cell) string { return cost.formatPer(c.scored, c.Clean) },
 			dollars: true,
 		},
 	}
@@ -117,17 +130,54 @@ func (r *Report) writeCostWithFailures(w document.Writer) {
 		return
 	}
 
-	var tasks []*row
-	for _, task := range r.tasks {
-		cells := where(task.cells, func(c *Cell) bool { return c.Passed > 0 && c.Clean < len(c.scored) })
-		if len(cells) > 0 {
-			tasks = append(tasks, &row{name: task.name, cells: cells})
-		}
+	if tasks := r.rowsWhere(func(c *Cell) bool { return c.Passed > c.Clean }); len(tasks) > 0 {
+		w.Heading("Cost, as means over the trials that passed, valid or not")
+		w.Table(r.cellTable(passingColumns, tasks))
 	}
-	if len(tasks) > 0 {
+	if tasks := r.rowsWhere(func(c *Cell) bool { return c.Passed > 0 && c.Clean < len(c.scored) }); len(tasks) > 0 {
 		w.Heading("Cost with the failed attempts")
 		w.Table(r.cellTable(costWithFailuresColumns, tasks))
 	}
+}
+
+// rowsWhere returns the tasks that have a cell to keep, with only such cells.
+func (r *Report) rowsWhere(keep func(*Cell) bool) (tasks []*row) {
+	for _, task := range r.tasks {
+		if cells := where(task.cells, keep); len(cells) > 0 {
+			tasks = append(tasks, &row{name: task.name, cells: cells})
+		}
+	}
+	return tasks
+}
+
+// writeWeighed gives the figures of a verdict over several tasks. Those of a lone task follow anyway.
+func (r *Report) writeWeighed(w document.Writer) {
+	if len(r.tasks) < 2 || len(r.Weighed) == 0 {
+		return
+	}
+
+	t := document.Table{Head: []string{"", "passed", "valid", "clean", "tokens per " + r.Rule.result()}}
+	if !r.Unpriced {
+		t.Head = append(t.Head, "dollars")
+	}
+	for _, arm := range r.Weighed {
+		c := arm.cell
+		line := []string{arm.Arm, passedColumn.text(c), validColumn.text(c), cleanColumn.text(c), arm.format(tokens, arm.TokensPerResult)}
+		if !r.Unpriced {
+			line = append(line, arm.format(cost, arm.CostPerResult))
+		}
+		t.Add(line...)
+	}
+
+	w.Heading("Arms, over the " + phrase.Count(r.Weighed[0].Tasks, "task") + " of the verdict, failed attempts included")
+	w.Table(t)
+}
+
+func (a *Weighed) format(m Metric, perResult *float64) string {
+	if a.Successes == 0 {
+		return noFigure
+	}
+	return m.format(perResult, a.cell.scored)
 }
 
 // writePeaks gives each task a row and each arm a column. It writes nothing where no peak is known.
@@ -200,7 +250,10 @@ func (r *Report) causesTable(arms []*Causes) document.Table {
 }
 
 func (r *Report) writeToolErrors(w document.Writer) {
-	const maxRows = 2 * maxListed // a table is quicker to read than a list
+	const (
+		maxRows        = 2 * maxListed // a table is quicker to read than a list
+		messagesOfTool = 3
+	)
 
 	failing := where(r.Tools, func(tool *Tool) bool { return tool.Errors > 0 })
 	if len(failing) == 0 {
@@ -213,4 +266,14 @@ func (r *Report) writeToolErrors(w document.Writer) {
 	}
 	w.Heading("Tools that returned errors")
 	w.Table(t)
+
+	var said []string
+	for _, tool := range failing {
+		for _, message := range tool.Messages[:min(len(tool.Messages), messagesOfTool)] {
+			said = append(said, fmt.Sprintf("%s, %s, %d of %s: %s", tool.Arm, tool.Name, message.Count, phrase.Count(tool.Calls, "call"), message.Text))
+		}
+	}
+	if len(said) > 0 {
+		w.List(shorten(said))
+	}
 }

@@ -1,6 +1,6 @@
 // Package report turns trials into a decision. Errors count in no rate and no
-// mean, and costs are compared over clean trials alone, so an arm gains nothing
-// by giving up early or by leaving its surface.
+// mean. Ratios are over clean trials alone, and the verdict charges an arm for
+// its failures too, so it gains nothing by giving up early or by leaving its surface.
 //
 // Load reads trials, and Build and Compare compute figures from them. Advice,
 // gaps and caveats are figures too: each is a kind with its numbers. Only the
@@ -11,8 +11,7 @@ package report
 import (
 	"slices"
 
-	"toolfit/internal/support/suggest"
-	"toolfit/internal/support/usererror"
+	"toolfit/internal/harness"
 )
 
 // Format is the version of the report as JSON.
@@ -21,7 +20,7 @@ const Format = 1
 // baselineArm is the arm with no tools of its own, which is there to fail.
 const baselineArm = "baseline"
 
-// A Report is all that is said of a run. Its lists are never nil, so that JSON has [] for an empty one.
+// A Report is all that is said of one driver's trials. Its lists are never nil, so that JSON has [] for an empty one.
 type Report struct {
 	Format     int    `json:"format"`
 	Experiment string `json:"experiment"`
@@ -33,19 +32,23 @@ type Report struct {
 	// Unpriced is set if no trial has a price. Tokens then stand in for dollars.
 	Unpriced bool `json:"unpriced"`
 
-	Verdict Advice    `json:"verdict"`
-	Advice  []Advice  `json:"advice"` // one for each task
-	Cells   []*Cell   `json:"cells"`
-	Ratios  []Ratio   `json:"ratios"`
-	Overall []Ratio   `json:"overall"`
-	NoRatio []Gap     `json:"no_ratio"`
-	Arms    []*Cell   `json:"arms"` // each over all its tasks
-	Causes  []*Causes `json:"causes"`
-	Escapes []*Escape `json:"escapes"`
-	Endings []*Ending `json:"endings"`
-	Tools   []*Tool   `json:"tools"`
-	Errors  []*Fault  `json:"errors"`
-	Caveats []Caveat  `json:"caveats"`
+	Rule         Rule           `json:"rule"`
+	Verdict      Advice         `json:"verdict"`
+	Weighed      []*Weighed     `json:"weighed"` // the figures that the verdict rests on
+	Advice       []Advice       `json:"advice"`  // one for each task
+	Cells        []*Cell        `json:"cells"`
+	Ratios       []Ratio        `json:"ratios"`
+	Overall      []Ratio        `json:"overall"`
+	NoRatio      []Gap          `json:"no_ratio"`
+	Arms         []*Cell        `json:"arms"` // each over all its tasks
+	Causes       []*Causes      `json:"causes"`
+	Escapes      []*Escape      `json:"escapes"`
+	Endings      []*Ending      `json:"endings"`
+	Tools        []*Tool        `json:"tools"`
+	FailedChecks []*FailedCheck `json:"failed_checks"`
+	Unused       []*Unused      `json:"unused"`
+	Errors       []*Fault       `json:"errors"`
+	Caveats      []Caveat       `json:"caveats"`
 
 	// These two are left out where a run has no such thing.
 	Triggers []*Triggers `json:"triggers,omitempty"`
@@ -55,35 +58,40 @@ type Report struct {
 	tasks  []*row
 }
 
-// Build computes a report. Ratios are against the arm named, or else against
-// each task's cheapest clean one.
-func Build(source *Source, against string) (*Report, error) {
+// Options say how to report.
+type Options struct {
+	// Against is the arm that ratios are against, or "" for each task's cheapest clean one.
+	Against string
+	// Rule overrides what the run was made with.
+	Rule harness.Rule
+}
+
+func newReport(source *Source, o Options) *Report {
 	r := &Report{
 		Format:     Format,
 		Experiment: source.Experiment,
 		Scripted:   source.Scripted,
 		Estimated:  source.Scripted,
 		Unpriced:   source.unpriced(),
+		Agent:      source.Driver.Agent,
+		Model:      source.Driver.Model,
+		Rule:       newRule(o.Rule.Over(source.Rule)),
 		source:     source,
 	}
 	if m := source.Manifest; m != nil {
 		r.Agent = m.Agent.Name + " " + m.Agent.Version
-		r.Model = m.Model
 	}
 
 	r.tasks, r.Arms = tabulate(source)
 	r.Cells = cellsOf(r.tasks)
-	arms := r.armNames()
-	if against != "" && !slices.Contains(arms, against) {
-		return nil, usererror.Errorf("--against: no trial is of the arm %q; %s", against, suggest.Clause(against, arms))
-	}
-
-	r.Ratios, r.NoRatio = r.taskRatios(against)
-	r.Overall = r.overallRatios(against)
+	r.Ratios, r.NoRatio = r.taskRatios(o.Against)
+	r.Overall = r.overallRatios(o.Against)
 	r.Causes = findCauses(r.mainTasks())
 	r.Escapes = findEscapes(r.Cells)
 	r.Endings = findEndings(r.Arms)
 	r.Tools = countTools(r.Arms)
+	r.FailedChecks = findFailedChecks(r.Cells)
+	r.Unused = findUnused(source)
 	r.Triggers = findTriggers(source)
 	r.Judging = findJudging(source.Trials)
 	r.Errors = listErrors(r.withTriggers(r.Arms))
@@ -91,11 +99,12 @@ func Build(source *Source, against string) (*Report, error) {
 	// These rest on the figures above.
 	r.Advice = r.adviceByTask()
 	r.Verdict = r.verdict()
+	r.Weighed = r.weighedArms()
 	if cold := r.coldVerdict(); cold != nil {
 		r.Verdict.Facts = append(r.Verdict.Facts, Fact{Kind: FactOtherwiseCold, Cold: cold})
 	}
 	r.Caveats = r.findCaveats()
-	return r, nil
+	return r
 }
 
 // metrics returns those that the report gives ratios of.
@@ -126,6 +135,14 @@ func (r *Report) mainTasks() []*row {
 		return r.tasks
 	}
 	return main
+}
+
+// allTrials returns them cell by cell, with those of trigger sets last.
+func (r *Report) allTrials() (trials []*harness.Trial) {
+	for _, c := range r.withTriggers(r.Cells) {
+		trials = append(trials, c.all...)
+	}
+	return trials
 }
 
 // cell returns an arm's trials of a task, or nil.

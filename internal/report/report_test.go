@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"encoding/csv"
 	"fmt"
+	"io"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,21 +41,30 @@ func csvFile(t *testing.T, text string) string {
 	return filepath.Join(Folder(t, map[string]string{"trials.csv": text}), "trials.csv")
 }
 
+func matrixOf(t *testing.T, o Options, paths ...string) *Matrix {
+	t.Helper()
+	sources, err := Load(paths...)
+	Must(t, err)
+	m, err := Build(sources, o)
+	Must(t, err)
+	return m
+}
+
 func fromFile(t *testing.T, path, against string) *Report {
 	t.Helper()
-	source, err := Load(path)
-	Must(t, err)
-	r, err := Build(source, against)
-	Must(t, err)
-	return r
+	return matrixOf(t, Options{Against: against}, path).single()
 }
+
+func alone(r *Report) *Matrix { return &Matrix{Reports: []*Report{r}} }
 
 func fromText(t *testing.T, text string) *Report {
 	t.Helper()
 	return fromFile(t, csvFile(t, text), "")
 }
 
-func written(t *testing.T, r *Report, format string) string {
+func written(t *testing.T, r *Report, format string) string { return printed(t, alone(r), format) }
+
+func printed(t *testing.T, r interface{ Write(io.Writer, string) error }, format string) string {
 	var b bytes.Buffer
 	Must(t, r.Write(&b, format))
 	return b.String()
@@ -68,12 +78,6 @@ func TestFigures(t *testing.T) {
 	Equal(t, "Wilson's interval for 2 of 4", c.CleanRate.interval(), "15-85%")
 	Equal(t, "the ratio", r.Ratios[0].Value, 4)
 	Equal(t, "a report of its own CSV", written(t, fromText(t, written(t, r, "csv")), "csv"), written(t, r, "csv"))
-
-	var floors Floors
-	Must(t, floors.Set("50%"))
-	Must(t, floors.Check(r))
-	Must(t, floors.Set("a=0.51"))
-	Fails(t, floors.Check(r), "a is clean in 2 of 4")
 }
 
 func TestTheStudysPublishedFigures(t *testing.T) {
@@ -149,7 +153,7 @@ func TestGaps(t *testing.T) {
 func TestNamesStayText(t *testing.T) {
 	const name = "=cmd|<script>alert(1)</script>[x](y)\x1b[31m`<b>`"
 	r := fromText(t, header+trials(name, "@a"+name, "ccc", 100)+trials(name, "b", "cce", 300))
-	for _, format := range Formats {
+	for _, format := range where(Formats, func(f string) bool { return f != "baseline" }) {
 		Lacks(t, written(t, r, format), "\x1b")
 	}
 	Lacks(t, written(t, r, "html"), "<script", "<code><b>")
@@ -159,26 +163,6 @@ func TestNamesStayText(t *testing.T) {
 	for _, cell := range slices.Concat(rows...) {
 		if cell != "" && strings.ContainsRune("=+-@", rune(cell[0])) {
 			t.Errorf("a spreadsheet would run %q", cell)
-		}
-	}
-}
-
-func TestTheCostGate(t *testing.T) {
-	before := fromText(t, header+trials("t", "a", "ccccc", 1000, 1020, 990))
-	for rows, want := range map[string]string{
-		trials("t", "a", "ccccc", 1050, 1070, 1040): "",
-		trials("t", "a", "ccccc", 500, 4000, 900):   "", // within noise
-		trials("t", "a", "ccccc", 1200, 1210, 1190): "a takes 1.19x",
-		trials("t", "a", "ppppp", 10):               "no clean trial left",
-	} {
-		c, err := Compare(before, fromText(t, header+rows))
-		Must(t, err)
-
-		err = c.CheckRise(Share{Value: 0.1, Given: true})
-		if want == "" {
-			Must(t, err)
-		} else {
-			Fails(t, err, want)
 		}
 	}
 }

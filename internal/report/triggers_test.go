@@ -1,7 +1,6 @@
 package report
 
 import (
-	"bytes"
 	"path/filepath"
 	"strings"
 	"testing"
@@ -30,11 +29,7 @@ func queryTrials(task string, wanted bool, letters string) (trials []*harness.Tr
 }
 
 func reportOf(t *testing.T, source *Source, format string) string {
-	r, err := Build(source, "")
-	Must(t, err)
-	var text bytes.Buffer
-	Must(t, r.Write(&text, format))
-	return text.String()
+	return written(t, newReport(source, Options{}), format)
 }
 
 func TestTriggerRates(t *testing.T) {
@@ -64,7 +59,7 @@ func TestTriggersAndJudgesAreKeptApartInEachFormat(t *testing.T) {
 
 	fromCSV, err := Load(filepath.Join(Folder(t, map[string]string{"t.csv": reportOf(t, both, "csv")}), "t.csv"))
 	Must(t, err)
-	for _, source := range []*Source{both, fromCSV} {
+	for _, source := range []*Source{both, fromCSV[0]} {
 		Contains(t, reportOf(t, source, "text"), "skill (model-judged)", "m graded 1 trial", "7 tokens and $0.25", "2/3, 67%", "1/3, 33%")
 	}
 }

@@ -6,45 +6,30 @@ import (
 	"toolfit/internal/report/stats"
 )
 
-// An arm fits only if it is clean this often, in at least so many trials.
-const (
-	reliableShare = 0.8
-	minTrials     = 3
-)
-
-// A contender is an arm, with its clean rate over the tasks that are being weighed.
-type contender struct {
-	arm   string
-	clean stats.Rate
-}
-
-func (c contender) fact(kind FactKind) Fact { return Fact{Kind: kind, Arm: c.arm, Clean: c.clean} }
-
-// A weighing is a choice among arms on some tasks.
-type weighing struct {
-	tasks      []*row      // those that the most arms were scored on
-	contenders []contender // the arms that were scored on all of them, the most reliable first
-	leftOut    []string    // the arms that ran some of them, but were not scored on all
-	escapes    []*Escape   // of the whole report, the commonest first
-}
-
-// weigh picks the cheapest of the most reliable arms, if it beats each other
-// arm beyond noise in either reliability or cost.
+// weigh advises on some tasks. Among the arms that reach the floor, the one with the
+// lowest cost for a result wins, once each other is costlier or below the floor beyond noise.
 func (r *Report) weigh(tasks []*row) Advice {
-	w := newWeighing(tasks, r.armNames(), r.Escapes)
+	w := newWeighing(tasks, r.armNames(), r.Rule)
+	advice := w.conclude()
+	if advice.Conclusion == Fits || advice.Conclusion == Alike || advice.Conclusion == Tied {
+		advice = w.explain(advice)
+	}
+	return w.complete(advice)
+}
+
+// complete adds what the advice rests on, and takes it back if an arm could not be weighed.
+func (w *weighing) complete(advice Advice) Advice {
+	advice.Rule = w.rule
 	if len(w.contenders) == 0 {
-		return Advice{Conclusion: NothingScored, Facts: []Fact{{Kind: FactNoScoredArm}}}
+		return advice
 	}
 
-	advice := w.judge(w.best())
-	if len(w.tasks) < len(tasks) {
-		advice.Facts = append(advice.Facts, Fact{Kind: FactTasksLeftOut, Count: len(tasks) - len(w.tasks)})
-	}
+	advice.basis = w
 	if len(w.leftOut) > 0 {
 		advice.Facts = append(advice.Facts, Fact{Kind: FactArmsLeftOut, Names: w.leftOut})
 
 		// An arm that was not weighed might be the one that fits.
-		if advice.Conclusion == Fits || advice.Conclusion == NoneFits {
+		if advice.Settled() {
 			advice.Conclusion = NeedsMoreTrials
 			advice.Arms = nil
 		}
@@ -52,188 +37,143 @@ func (r *Report) weigh(tasks []*row) Advice {
 	return advice
 }
 
-func newWeighing(tasks []*row, arms []string, escapes []*Escape) *weighing {
-	w := &weighing{tasks: scoredByMostArms(tasks), escapes: escapes}
-	for _, arm := range arms {
-		c := contender{arm: arm}
-		tasksRun := 0
-		tasksScored := 0
-		for _, task := range w.tasks {
-			cell := task.cell(arm)
-			if cell == nil {
-				continue
-			}
-
-			rate := cell.fairRate()
-			c.clean.Hits += rate.Hits
-			c.clean.Of += rate.Of
-			tasksRun++
-			if rate.Of > 0 {
-				tasksScored++
-			}
-		}
-
-		switch {
-		case tasksRun == 0:
-		case tasksScored == len(w.tasks):
-			w.contenders = append(w.contenders, c)
-		default:
-			w.leftOut = append(w.leftOut, arm)
-		}
+func (w *weighing) conclude() Advice {
+	if len(w.contenders) == 0 {
+		return Advice{Conclusion: NothingScored, Facts: []Fact{{Kind: FactNoScoredArm}}}
 	}
+	open := w.open()
+	best := slices.Concat(open, w.contenders)[0]
 
-	// Multiplying across compares the shares without rounding.
-	slices.SortStableFunc(w.contenders, func(a, b contender) int {
-		return b.clean.Hits*a.clean.Of - a.clean.Hits*b.clean.Of
-	})
-	return w
-}
-
-func scoredByMostArms(tasks []*row) []*row {
-	scoredArms := func(task *row) int {
-		return count(task.cells, func(c *Cell) bool { return c.fairRate().Of > 0 })
-	}
-
-	most := 0
-	for _, task := range tasks {
-		most = max(most, scoredArms(task))
-	}
-	return where(tasks, func(task *row) bool { return scoredArms(task) == most })
-}
-
-// best returns the cheapest of the most reliable contenders.
-func (w *weighing) best() contender {
-	best := w.contenders[0]
-	for _, c := range w.contenders[1:] {
-		if c.clean.Share() != best.clean.Share() {
-			continue
-		}
-		price := w.price(c, best)
-		if price != nil && price.Value < 1 {
-			best = c
-		}
-	}
-	return best
-}
-
-// judge decides whether the best contender is reliable, and if so holds it against the others.
-func (w *weighing) judge(best contender) Advice {
-	_, high := best.clean.Wilson()
 	switch {
-	case best.clean.Of < minTrials:
+	case best.rate.Of < minTrials:
 		return Advice{
 			Conclusion: NeedsMoreTrials,
-			MoreTrials: w.perTask(stats.UsualTrials - best.clean.Of),
+			MoreTrials: w.perTask(stats.UsualTrials - best.rate.Of),
 			Facts:      []Fact{best.fact(FactTooFewTrials)},
 		}
-	case best.clean.Hits == 0:
-		return Advice{Conclusion: NoneFits, Facts: w.withEscape(Fact{Kind: FactNoCleanTrial})}
-	case high < reliableShare:
-		return Advice{Conclusion: NoneFits, Facts: w.withEscape(best.fact(FactUnreliable))}
-	case best.clean.Share() < reliableShare:
-		return Advice{Conclusion: NotYetReliable, Facts: w.withEscape(best.fact(FactBelowFloor))}
+	case len(open) == 0:
+		return w.noneFits()
+	case best.rate.Hits == 0 || !best.rate.Reaches(w.rule.Floor):
+		return Advice{Conclusion: NotYetReliable, Facts: w.withMistake(best.fact(FactBelowFloor), best)}
+	case len(open) == 1 && !w.rule.trusts(best.rate, best.rate):
+		return Advice{Conclusion: NeedsMoreTrials, Facts: []Fact{best.fact(FactTooFewTrials)}}
 	}
-	return w.againstOthers(best)
+	return w.againstOthers(best, open[1:])
 }
 
-// againstOthers says that a reliable arm fits, unless some other is within noise of it.
-func (w *weighing) againstOthers(best contender) Advice {
-	advice := Advice{Conclusion: Fits, Arms: []string{best.arm}, Facts: []Fact{best.fact(FactBest)}}
-
-	var needed []int // for each tied arm, the further trials that would part it from the best
-	for _, other := range w.contenders {
-		if other.arm == best.arm {
-			continue
-		}
-
-		price := w.price(other, best)
-		advice.Facts = append(advice.Facts, w.factsOfOther(other, best, price)...)
-
-		lessReliable := best.clean.Above(other.clean)
-		costlier := price != nil && price.Value > 1 && !price.Undecided
-		if !lessReliable && !costlier {
-			advice.Conclusion = Tied
-			advice.Arms = append(advice.Arms, other.arm)
-			needed = append(needed, w.trialsToPart(other, best, price))
-		}
+// noneFits speaks only of the arms that ran.
+func (w *weighing) noneFits() Advice {
+	best := w.contenders[0]
+	fact := best.fact(FactUnreliable)
+	if best.rate.Hits == 0 {
+		fact = Fact{Kind: FactNoSuccess}
 	}
 
-	switch {
-	case len(w.contenders) == 1:
+	advice := Advice{Conclusion: NoneFits, Facts: w.withMistake(fact, best)}
+	if len(w.notRun) > 0 {
+		advice.Conclusion = TheseDoNotFit
+		advice.Facts = append(advice.Facts, Fact{Kind: FactNotRun, Names: w.notRun})
+		for _, c := range w.contenders {
+			advice.Arms = append(advice.Arms, c.arm)
+		}
+	}
+	return advice
+}
+
+// againstOthers says that the best arm fits, unless it has rivals that can still win.
+func (w *weighing) againstOthers(best *contender, rivals []*contender) Advice {
+	advice := Advice{Conclusion: Alike, Arms: []string{best.arm}}
+	for _, rival := range rivals {
+		advice.Arms = append(advice.Arms, rival.arm)
+		if !w.areAlike(rival, best) {
+			advice.Conclusion = Tied
+		}
+	}
+	if len(rivals) == 0 {
+		advice.Conclusion = Fits
+	}
+	return advice
+}
+
+// explain gives its facts to advice that names the best arm and its rivals.
+func (w *weighing) explain(advice Advice) Advice {
+	best := w.contender(advice.Arms[0])
+	advice.Facts = []Fact{best.fact(FactBest)}
+	for _, other := range w.contenders {
+		if other != best {
+			advice.Facts = append(advice.Facts, w.factsOfOther(other, best)...)
+		}
+	}
+	if len(w.contenders) == 1 {
 		advice.Facts = append(advice.Facts, Fact{Kind: FactOnlyArm})
-	case slices.Contains(needed, 0):
+	}
+	if advice.Conclusion != Tied {
+		return advice
+	}
+
+	rivals := where(w.contenders, func(c *contender) bool { return slices.Contains(advice.Arms[1:], c.arm) })
+	var needed []int // for each rival, the further trials that would put it out
+	for _, rival := range rivals {
+		needed = append(needed, w.trialsToPart(rival, best))
+		if !rival.rate.Reaches(w.rule.Floor) {
+			advice.Facts = append(advice.Facts, rival.fact(FactMayReachFloor))
+		}
+	}
+	if slices.ContainsFunc(rivals, func(rival *contender) bool { return !w.rule.trusts(best.rate, rival.rate) }) {
+		advice.Facts = append(advice.Facts, best.fact(FactMayMissFloor))
+	}
+
+	if slices.Contains(needed, 0) {
 		advice.Facts = append(advice.Facts, Fact{Kind: FactTooClose})
-	case len(needed) > 0:
+	} else {
 		advice.MoreTrials = slices.Max(needed)
 		advice.Facts = append(advice.Facts, Fact{Kind: FactTrialsToSettle, Count: advice.MoreTrials})
 	}
 	return advice
 }
 
-func (w *weighing) factsOfOther(other, best contender, price *Ratio) []Fact {
+func (w *weighing) factsOfOther(other, best *contender) []Fact {
 	fact := other.fact(FactOther)
-	fact.Price = price
-	if price != nil && price.Metric == cost {
-		fact.Tokens = w.ratio(tokens, other, best)
+	fact.Price = w.price(w.metric, other, best)
+	if fact.Price != nil && w.metric == cost {
+		fact.Tokens = w.price(tokens, other, best)
 	}
 
-	if other.clean.Share() < reliableShare {
-		return w.withEscape(fact)
+	switch {
+	case !other.rate.Reaches(w.rule.Floor) && other.arm != baselineArm:
+		return w.withMistake(fact, other)
+	case fact.Price != nil && fact.Price.Value > 1 && other.rate.Above(best.rate):
+		return []Fact{fact, {Kind: FactTrade, Arm: other.arm, Trade: w.trade(other, best)}}
 	}
 	return []Fact{fact}
 }
 
-// trialsToPart returns the further trials of each task that would show the best arm to be
-// more reliable or cheaper than another, whichever takes fewer. It is 0 if both take too many.
-func (w *weighing) trialsToPart(other, best contender, price *Ratio) int {
-	byReliability := w.perTask(best.clean.MoreToTell(other.clean))
-	byPrice := 0
-	if price != nil && price.Value > 1 {
-		byPrice = price.MoreTrials
-	}
-
-	switch {
-	case byReliability == 0:
-		return byPrice
-	case byPrice == 0:
-		return byReliability
-	}
-	return min(byReliability, byPrice)
+// A Trade is what a costlier and more reliable arm buys, in 100 attempts.
+type Trade struct {
+	Arm           string  `json:"arm"`
+	Against       string  `json:"against"`
+	Metric        Metric  `json:"metric"`
+	More          float64 `json:"more_in_100_attempts"`
+	FewerFailures float64 `json:"fewer_failures_in_100_attempts"`
 }
 
-// perTask spreads trials over the tasks, rounding up.
-func (w *weighing) perTask(trials int) int { return (trials + len(w.tasks) - 1) / len(w.tasks) }
+func (w *weighing) trade(c, against *contender) *Trade {
+	const attempts = 100
 
-// price compares in dollars where they are known, and else in tokens. It is nil if neither can be done.
-func (w *weighing) price(c, against contender) *Ratio {
-	if dollars := w.ratio(cost, c, against); dollars != nil {
-		return dollars
+	return &Trade{
+		Arm:           c.arm,
+		Against:       against.arm,
+		Metric:        w.metric,
+		More:          attempts * (*c.perAttempt(w.metric) - *against.perAttempt(w.metric)),
+		FewerFailures: attempts * (c.rate.Share() - against.rate.Share()),
 	}
-	return w.ratio(tokens, c, against)
 }
 
-func (w *weighing) ratio(m Metric, c, against contender) *Ratio {
-	const scripted = false // a script's trials are never weighed
-
-	ratio, ok := m.ratio(pairCells(w.tasks, c.arm, against.arm), scripted)
-	if !ok {
-		return nil
-	}
-	return &ratio
-}
-
-// withEscape follows a fact with the commonest escape of its arm, or of any arm if it is about none.
-// It does so only where a lone task is weighed.
-func (w *weighing) withEscape(fact Fact) []Fact {
-	if len(w.tasks) != 1 {
-		return []Fact{fact}
-	}
-
-	for _, e := range w.escapes {
-		ofTheArm := fact.Arm == "" || e.Arm == fact.Arm
-		if e.Task == w.tasks[0].name && ofTheArm && !e.Blocked {
-			return []Fact{fact, {Kind: FactEscape, Escape: e}}
-		}
+// withMistake follows a fact with what went wrong in an arm's failures, if most of them have it in common.
+func (w *weighing) withMistake(fact Fact, c *contender) []Fact {
+	failed := where(c.trials(), w.rule.failed)
+	if mistake := commonestMistake(failed, w.rule); mistake != nil {
+		return []Fact{fact, {Kind: FactMistake, Arm: c.arm, Mistake: mistake}}
 	}
 	return []Fact{fact}
 }

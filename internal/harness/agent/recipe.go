@@ -17,6 +17,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"toolfit/internal/harness/experiment"
+	"toolfit/internal/harness/record"
 	"toolfit/internal/harness/script"
 	"toolfit/internal/harness/surface"
 	"toolfit/internal/model/protocols"
@@ -31,7 +32,7 @@ import (
 var recipes embed.FS
 
 // Builtin is the name of our own loop.
-const Builtin = "builtin"
+const Builtin = record.BuiltinAgent
 
 // A Recipe is one agent.
 type Recipe struct {

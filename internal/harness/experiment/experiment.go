@@ -74,6 +74,9 @@ func Load(dir string, worlds []string) (*Experiment, error) {
 	if err := e.checkWorld(worlds); err != nil {
 		return nil, err
 	}
+	if err := e.checkModels(); err != nil {
+		return nil, err
+	}
 	if err := e.checkArms(); err != nil {
 		return nil, err
 	}

@@ -26,6 +26,8 @@ type Settings struct {
 	DiskCapMB   int64               `json:"disk_cap_mb,omitempty" jsonschema:"A trial is stopped once it has written this many megabytes. The default is 4096."`
 	Programs    map[string]Program  `json:"programs,omitempty" jsonschema:"Other names of the programs that arms use, and how to install them."`
 	Variables   map[string]Borrowed `json:"variables,omitempty" jsonschema:"Where to read a credential that is not in the environment."`
+	Agents      yamlfile.Strings    `json:"agents,omitempty" jsonschema:"The agents that a run uses unless --agent is given: names, or paths of recipes."`
+	Models      []Model             `json:"models,omitempty" jsonschema:"The models that a run uses unless --model is given. Each agent drives each model that it can."`
 	Judge       string              `json:"judge,omitempty" jsonschema:"The model that grades prose, where a task names none."`
 	Evals       yamlfile.Strings    `json:"evals,omitempty" jsonschema:"Skills whose evals and trigger sets are tasks too, or such files."`
 	Arms        map[string]*Arm     `json:"arms" jsonschema:"The surfaces to compare, by name."`

@@ -27,9 +27,14 @@ func Schema(worlds []string) []byte {
 	relay.Types = []string{"boolean", "object"}
 	relay.Properties["tools"] = names.CloneSchemas()
 
+	model, _ := jsonschema.For[Model](nil)
+	model.Properties["agents"] = names.CloneSchemas()
+	model.Properties["headers"].AdditionalProperties = scalar()
+
 	// These types take more in YAML than their Go types tell.
 	special := map[reflect.Type]*jsonschema.Schema{
 		reflect.TypeFor[World]():             {AnyOf: []*jsonschema.Schema{namedWorld, ownWorld}},
+		reflect.TypeFor[Model]():             {AnyOf: []*jsonschema.Schema{text(), model}},
 		reflect.TypeFor[Duration]():          {Types: []string{"string", "number"}},
 		reflect.TypeFor[yamlfile.Strings]():  names,
 		reflect.TypeFor[Relay]():             relay,

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"golang.org/x/sync/semaphore"
+
 	"toolfit/internal/harness/modelserver"
 	"toolfit/internal/model/price"
 	"toolfit/internal/model/wire"
@@ -19,6 +21,8 @@ type Endpoint struct {
 	Key     string
 	// Header is set on every request, after the key.
 	Header http.Header
+	// Turns, if set, limits the requests that all trials have there at once.
+	Turns *semaphore.Weighted
 }
 
 // Credential returns the key, or else the bearer token, or "".

@@ -15,6 +15,13 @@ import (
 // forward passes a request on, streams the reply back as it comes, and notes how it
 // ended. The provider's side outlives the agent's, so that a reply is counted in full.
 func (g *Gateway) forward(w http.ResponseWriter, e *exchange) {
+	release, err := g.takeTurn(e)
+	if err != nil {
+		g.refuse(w, http.StatusServiceUnavailable, "the trial has ended")
+		return
+	}
+	defer release()
+
 	began := time.Now()
 	defer g.note(func(t *Traffic) { t.Abandoned = t.Abandoned || g.listening.Err() != nil })
 
@@ -45,6 +52,22 @@ func (g *Gateway) forward(w http.ResponseWriter, e *exchange) {
 		g.record(reply, began)
 	}
 	g.conclude(e, a, reply)
+}
+
+// takeTurn waits, off the trial's clock, until the model may be sent one more request. It gives up if the agent does.
+func (g *Gateway) takeTurn(e *exchange) (release func(), err error) {
+	turns := g.config.Upstream.Turns
+	if turns == nil {
+		return func() {}, nil
+	}
+
+	if !turns.TryAcquire(1) {
+		defer g.config.Clock.Pause()()
+		if err := turns.Acquire(e.http.Context(), 1); err != nil {
+			return nil, err
+		}
+	}
+	return func() { turns.Release(1) }, nil
 }
 
 // conclude takes a reply that has been read as far as it went.

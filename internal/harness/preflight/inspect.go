@@ -36,7 +36,8 @@ func (e *Examined) inspect(ctx context.Context, started *trial.Trial, t *task.Ta
 
 	names := map[string][]string{}
 	for server, catalog := range catalogs {
-		if started.Settings.MCP[server].CLI == "" {
+		catalog.Command = started.Settings.MCP[server].CLI
+		if catalog.Command == "" {
 			names[server] = slices.Sorted(maps.Keys(catalog.Tools))
 		}
 		if usual := e.Found.Servers[server]; usual == nil || usual.Fingerprint != catalog.Fingerprint {

@@ -36,6 +36,8 @@ type Subject struct {
 	Tasks      []*task.Task
 	// Spec has what is the same in all trials of the run.
 	Spec harness.Spec
+	// AmongAgents skips an arm that this agent cannot run, since another may.
+	AmongAgents bool
 }
 
 // An Examined arm is ready for trials, unless Found says why it is not.
@@ -73,6 +75,10 @@ func (e *Examined) Spec(t *task.Task, number int, seed uint64) harness.Spec {
 // mistakes, and for the end of ctx.
 func Examine(ctx context.Context, executor *trial.Executor, s Subject, planted *Planted) (*Examined, error) {
 	e := &Examined{Settings: s.Arm, base: s.Spec, servers: map[string]map[string][]string{}}
+	if err := s.checkAgent(s.enforced(executor.Isolated())); err != nil && s.AmongAgents {
+		e.Found = &record.Arm{Name: s.Arm.Name, Skipped: err.Error()}
+		return e, nil
+	}
 	err := e.examine(ctx, executor, s, planted)
 
 	_, missing := errors.AsType[*packages.Missing](err)

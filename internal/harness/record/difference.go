@@ -125,6 +125,20 @@ func Differences(a, b *Manifest) []Difference {
 	return d.found
 }
 
+// ExperimentDifferences lists those that are not down to the agent or the model. Two drivers' results stand side by side if there is none.
+func ExperimentDifferences(a, b *Manifest) []Difference {
+	return slices.DeleteFunc(Differences(a, b), func(d Difference) bool {
+		switch d.Kind {
+		case DiffExperiment, DiffWorld, DiffWorldFiles, DiffSeed, DiffTokenCap, DiffRequestCap, DiffRepeatCap, DiffJudge,
+			DiffArmSettings, DiffProgram, DiffCode, DiffSkill, DiffFile, DiffServerVersion, DiffTool, DiffInstructions:
+			return false
+		case DiffTaskFile: // a script's fingerprint covers the recorded solutions too
+			return a.Scripted != b.Scripted
+		}
+		return true
+	})
+}
+
 // A differ collects differences.
 type differ struct{ found []Difference }
 
@@ -163,6 +177,9 @@ func (d *differ) compareSettings(a, b *Manifest) {
 	// Another model brings its own prices and settings, which are no further change.
 	d.setting(DiffModel, a.Model, b.Model)
 	if a.Model == b.Model {
+		if !a.Scripted && !b.Scripted { // an experiment may have given the name to another model
+			d.setting(DiffModel, a.PricedAs, b.PricedAs)
+		}
 		d.setting(DiffProtocol, a.Agent.Protocol, b.Agent.Protocol)
 		d.comparePrices(a, b)
 		d.setting(DiffProvider, a.Provider, b.Provider)

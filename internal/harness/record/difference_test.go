@@ -117,7 +117,7 @@ func TestEachKindOfDifference(t *testing.T) {
 		{func(m *Manifest) { server(m).Tools = nil }, DiffTool, "its tools",
 			"arm mcp, server fs: tool read removed (10 tokens)"},
 		{func(m *Manifest) { server(m).Tools["read"] = Tool{Fingerprint: "b", Tokens: 12} }, DiffTool, "its tools",
-			"arm mcp, server fs: tool read changed (10 to 12 tokens)"},
+			"arm mcp, server fs: tool read grew from 10 to 12 tokens"},
 		{func(m *Manifest) { server(m).Fingerprint = "b" }, DiffInstructions, "its tools",
 			"arm mcp, server fs: its instructions changed"},
 	} {

@@ -109,8 +109,12 @@ func (d Difference) toolDetail() string {
 		return fmt.Sprintf("tool %s added (%d tokens)", d.Tool, d.TokensAfter)
 	case d.After == "":
 		return fmt.Sprintf("tool %s removed (%d tokens)", d.Tool, d.TokensBefore)
+	case d.TokensAfter > d.TokensBefore:
+		return fmt.Sprintf("tool %s grew from %d to %d tokens", d.Tool, d.TokensBefore, d.TokensAfter)
+	case d.TokensAfter < d.TokensBefore:
+		return fmt.Sprintf("tool %s shrank from %d to %d tokens", d.Tool, d.TokensBefore, d.TokensAfter)
 	}
-	return fmt.Sprintf("tool %s changed (%d to %d tokens)", d.Tool, d.TokensBefore, d.TokensAfter)
+	return fmt.Sprintf("tool %s changed, and still takes %d tokens", d.Tool, d.TokensAfter)
 }
 
 // describeValue adds a value's name where the subject does not give it.

@@ -78,6 +78,9 @@ func Begin(run string, k Key) error {
 	return os.MkdirAll(dir, 0o755)
 }
 
+// RemoveTrials empties a driver's folder of them.
+func RemoveTrials(run string) error { return os.RemoveAll(filepath.Join(run, "trials")) }
+
 // Finish writes a trial's other files into the folder that Begin made, and then its record.
 func Finish(run string, t *Trial, files map[string][]byte) error {
 	t.Dir = Dir(run, t.Key)
@@ -107,8 +110,8 @@ func read(path string, out any) error {
 func readVersioned(path string, out any, format *int) error {
 	err := read(path, out)
 	switch {
-	case *format > Format:
-		return usererror.At(path, 0, "this is format %d, and this toolfit reads up to %d; upgrade toolfit", *format, Format)
+	case *format > FormatOfMatrix:
+		return usererror.At(path, 0, "this is format %d, and this toolfit reads up to %d; upgrade toolfit", *format, FormatOfMatrix)
 	case err == nil && *format < 1:
 		return usererror.At(path, 0, "toolfit did not write this file; name a run's folder")
 	}

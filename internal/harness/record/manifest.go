@@ -2,6 +2,7 @@ package record
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -16,7 +17,7 @@ import (
 type Manifest struct {
 	Format  int       `json:"format"`
 	Toolfit string    `json:"toolfit"`
-	Created time.Time `json:"created"`
+	Created time.Time `json:"created,omitzero"`
 
 	Experiment       string `json:"experiment"`
 	World            string `json:"world"`
@@ -54,6 +55,9 @@ type Manifest struct {
 	// Planned counts the trials that the latest start meant the folder to hold.
 	Planned int    `json:"planned"`
 	Shard   string `json:"shard,omitempty"`
+	Rule    Rule   `json:"rule,omitzero"`
+	// LeftOut is the same in the manifests of all drivers that started together.
+	LeftOut []LeftOut `json:"left_out,omitempty"`
 }
 
 // Agent names the program that ran the loop.
@@ -92,6 +96,8 @@ type Server struct {
 	Protocol    string          `json:"protocol"`
 	Fingerprint string          `json:"fingerprint"`
 	Tools       map[string]Tool `json:"tools"`
+	// Command is set if the model reaches the server through a command of that name.
+	Command string `json:"command,omitempty"`
 }
 
 // A Tool is one entry of a catalog.
@@ -134,6 +140,12 @@ func (m *Manifest) Task(name string) *Task {
 		return m.Tasks[i]
 	}
 	return nil
+}
+
+// IsWhole reports whether a manifest that was read has nothing null where a reader would trip.
+func (m *Manifest) IsWhole() bool {
+	lacksPart := func(a *Arm) bool { return a == nil || slices.Contains(slices.Collect(maps.Values(a.Servers)), nil) }
+	return m != nil && !slices.Contains(m.Tasks, nil) && !slices.ContainsFunc(m.Arms, lacksPart)
 }
 
 // Ran reports whether the arm was found in working order.

@@ -7,6 +7,7 @@
 //	                  judge.json           what a judge was asked, and said
 //	                  agent.out agent.err  the agent's own output
 //	                  record.json          written last: with it, the trial is finished
+//	drivers/N-AGENT-MODEL/                 the manifest and the trials of each further agent and model
 //
 // Every total is derived from the records, so a run that was killed, resumed or
 // sharded needs no repair.
@@ -23,8 +24,14 @@ import (
 	"toolfit/internal/model/transcript"
 )
 
-// Format is the version of a run's files.
-const Format = 1
+// The versions of a run's files.
+const (
+	// Format is that of a record, and of a manifest that needs no more.
+	Format = 1
+	// FormatOfMatrix is that of a manifest whose run has several drivers, or a rule of its own.
+	// A release that knows neither would report such a run wrongly.
+	FormatOfMatrix = 2
+)
 
 // A Key names a trial.
 type Key struct {
@@ -35,7 +42,7 @@ type Key struct {
 	Number int    `json:"trial"`
 }
 
-// String names a trial within its run, which has one agent and one model.
+// String names a trial among those of its driver.
 func (k Key) String() string { return fmt.Sprintf("%s/%s/%d", k.Task, k.Arm, k.Number) }
 
 // IsolationOf returns the Isolation of trials that are kept from the rest of the machine, or are not.
@@ -87,6 +94,8 @@ type Trial struct {
 	Requests    int                 `json:"requests"`
 	ToolCalls   int                 `json:"tool_calls"`
 	Tools       map[string]ToolUses `json:"tools,omitempty"`
+	// UnusedSkills are those of the arm that the model did not load.
+	UnusedSkills []string `json:"unused_skills,omitempty"`
 	// Causes estimates where the tokens went, by the kinds that profile has.
 	Causes  map[string]Spend `json:"causes,omitempty"`
 	Seconds float64          `json:"seconds"`
@@ -151,6 +160,8 @@ type Spend struct {
 type ToolUses struct {
 	Calls  int `json:"calls"`
 	Errors int `json:"errors"`
+	// Messages are what the errors said. A record may have been stored without them, or with only the first kinds.
+	Messages Messages `json:"messages,omitempty"`
 }
 
 // SetError makes the trial an error, which has no score.

@@ -22,12 +22,16 @@ type Rescoring struct {
 	Format  int      `json:"format"`
 	Judged  int      `json:"judged"`
 	Changes []Change `json:"changes"`
+
+	namesDrivers bool
 }
 
 // A Change is one trial's verdict, before and after.
 type Change struct {
 	Task   string         `json:"task"`
 	Arm    string         `json:"arm"`
+	Agent  string         `json:"agent"`
+	Model  string         `json:"model"`
 	Number int            `json:"trial"`
 	Before record.Verdict `json:"before"`
 	After  record.Verdict `json:"after"`
@@ -83,12 +87,17 @@ func Run(dir string, write bool) (*Rescoring, error) {
 }
 
 func judge(dir string) (*Rescoring, error) {
-	trials, err := record.ReadTrials(dir)
-	if err != nil {
-		return nil, err
+	dirs := record.DriverDirs(dir)
+	var trials []*record.Trial
+	for _, dir := range dirs {
+		own, err := record.ReadTrials(dir)
+		if err != nil {
+			return nil, err
+		}
+		trials = append(trials, own...)
 	}
 
-	r := &Rescoring{Format: 1, Changes: []Change{}}
+	r := &Rescoring{Format: 1, Changes: []Change{}, namesDrivers: len(dirs) > 1}
 	for _, t := range trials {
 		if t.Error != "" {
 			continue
@@ -103,7 +112,9 @@ func judge(dir string) (*Rescoring, error) {
 
 		r.Judged++
 		if verdict := score.Judge(said, evidence); !verdict.Equal(t.Verdict) {
-			r.Changes = append(r.Changes, Change{Task: t.Task, Arm: t.Arm, Number: t.Number, Before: t.Verdict, After: verdict, trial: *t})
+			r.Changes = append(r.Changes, Change{
+				Task: t.Task, Arm: t.Arm, Agent: t.Agent, Model: t.Model, Number: t.Number, Before: t.Verdict, After: verdict, trial: *t,
+			})
 		}
 	}
 	return r, nil
@@ -132,7 +143,11 @@ func (r *Rescoring) Write(out io.Writer) error {
 
 	var lines []string
 	for _, change := range r.Changes {
-		lines = append(lines, change.String())
+		line := change.String()
+		if r.namesDrivers {
+			line = change.trial.Driver().String() + ", " + line
+		}
+		lines = append(lines, line)
 	}
 	if lines != nil {
 		w.List(lines)

@@ -17,20 +17,22 @@ import (
 type account struct {
 	budget   *budget
 	ledger   ledger
-	billing  price.Billing
+	billings map[record.Driver]price.Billing
 	progress *progress
 
 	writing sync.Mutex
 }
 
 // openAccount starts from what the run's folder has cost so far. A limit of 0 is none.
-func openAccount(dir string, limit float64, billing price.Billing, p *progress) (*account, error) {
+func openAccount(dir string, limit float64, billings map[record.Driver]price.Billing, p *progress) (*account, error) {
+	first, _ := record.ReadManifest(dir) // a new folder has none, and a damaged one is refused later
+
 	spending := ledgerOf(dir)
-	earlier, err := spending.attempts()
+	earlier, err := spending.attempts(first.Driver())
 	if err != nil {
 		return nil, err
 	}
-	return &account{budget: newBudget(limit, earlier), ledger: spending, billing: billing, progress: p}, nil
+	return &account{budget: newBudget(limit, earlier), ledger: spending, billings: billings, progress: p}, nil
 }
 
 func (a *account) Afford(ctx context.Context, key record.Key, pause func() (resume func())) error {
@@ -39,7 +41,7 @@ func (a *account) Afford(ctx context.Context, key record.Key, pause func() (resu
 
 func (a *account) Spend(key record.Key, charge gateway.Charge) {
 	a.progress.reply(key, charge.Usage)
-	a.count(key, a.billing, charge, byAgentsModel)
+	a.count(key, a.billings[key.Driver()], charge, byAgentsModel)
 }
 
 func (a *account) SpendOnJudge(key record.Key, billing price.Billing, charge gateway.Charge) {
@@ -64,6 +66,8 @@ func (a *account) count(key record.Key, billing price.Billing, charge gateway.Ch
 		Task:   key.Task,
 		Arm:    key.Arm,
 		Number: key.Number,
+		Agent:  key.Agent,
+		Asked:  key.Model,
 		Judge:  by == byJudge,
 		Model:  charge.Model,
 		Usage:  charge.Usage,

@@ -14,7 +14,7 @@ import (
 )
 
 var (
-	aTrial    = record.Key{Task: "t", Arm: "a", Number: 1}
+	aTrial    = record.Key{Task: "t", Arm: "a", Agent: "builtin", Model: "m", Number: 1}
 	aDollar   = charge("m", 1e6, "")
 	uncounted = gateway.Charge{Charge: price.Charge{Model: "m"}, Uncounted: true}
 )
@@ -26,7 +26,7 @@ func charge(model string, input int64, tier string) gateway.Charge {
 // started returns the account of a folder, with aTrial running.
 func started(t *testing.T, dir string, limit float64) *account {
 	table := &price.Table{Models: map[string]price.Price{"m": {Input: new(1.0), Output: new(1.0)}}}
-	a, err := openAccount(dir, limit, price.Billing{Table: table, Model: "m"}, newProgress(io.Discard))
+	a, err := openAccount(dir, limit, map[record.Driver]price.Billing{aTrial.Driver(): {Table: table, Model: "m"}}, newProgress(io.Discard))
 	Must(t, err)
 	Must(t, a.budget.reserve(t.Context(), aTrial, 0, nil))
 	return a
@@ -44,7 +44,7 @@ func TestAResumeKnowsEachAttempt(t *testing.T) {
 
 	resumed := started(t, dir, 100).budget
 	Equal(t, "what was spent", resumed.spent, 5)
-	Equal(t, "the costliest attempt", resumed.arms["a"].costliest, 3)
+	Equal(t, "the costliest attempt", resumed.arms[armOf(aTrial)].costliest, 3)
 }
 
 func TestWhatHaltsTheSpending(t *testing.T) {

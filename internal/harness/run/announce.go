@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"toolfit/internal/harness"
@@ -18,37 +19,33 @@ import (
 // This file says what a run will be, before its first trial.
 
 // announceArms names the arms that will not run, or not as safely as the user may think.
-func (s *session) announceArms(arms []*preflight.Examined) {
-	if !s.isolated() {
-		s.progress.say(fmt.Sprintf("Isolation is unproven: %v.", s.noSandbox))
-	}
-
+func (d *driver) announceArms(arms []*preflight.Examined) {
 	for _, arm := range arms {
 		found := arm.Found
 		switch {
 		case found.Skipped != "":
-			s.progress.say(fmt.Sprintf("Skipping the arm %s: %s", found.Name, found.Skipped))
+			d.say(fmt.Sprintf("Skipping the arm %s: %s", found.Name, found.Skipped))
 		case found.Problem != "":
-			s.progress.say(fmt.Sprintf("The arm %s cannot run: %s", found.Name, found.Problem))
-		case !s.isolated() && !s.model.Scripted && !found.Enforced:
-			s.progress.say(fmt.Sprintf("Nothing holds the arm %s to its surface: there is no sandbox, and it is not enforced.", found.Name))
+			d.say(fmt.Sprintf("The arm %s cannot run: %s", found.Name, found.Problem))
+		case !d.isolated() && !d.model.Scripted && !found.Enforced:
+			d.say(fmt.Sprintf("Nothing holds the arm %s to its surface: there is no sandbox, and it is not enforced.", found.Name))
 		}
 	}
 
 	for _, arm := range arms {
 		for _, warning := range arm.Warnings {
-			s.progress.say(fmt.Sprintf("Warning for the arm %s: %s", arm.Found.Name, warning))
+			d.say(fmt.Sprintf("Warning for the arm %s: %s", arm.Found.Name, warning))
 		}
 	}
-	s.announceAgent(arms)
+	d.announceAgent(arms)
 }
 
-func (s *session) announceAgent(arms []*preflight.Examined) {
+func (d *driver) announceAgent(arms []*preflight.Examined) {
 	said := map[string]bool{}
 	for _, arm := range arms {
 		for _, note := range arm.AgentNotes {
 			if !said[note] {
-				s.progress.say("Warning: " + note)
+				d.say("Warning: " + note)
 			}
 			said[note] = true
 		}
@@ -56,18 +53,18 @@ func (s *session) announceAgent(arms []*preflight.Examined) {
 }
 
 // announceModel says what a server has told of its model, and what follows for this run.
-func (s *session) announceModel(m *record.Manifest, arms []*preflight.Examined) {
+func (d *driver) announceModel(m *record.Manifest, arms []*preflight.Examined) {
 	if m.Server.IsLocal() {
-		s.progress.say(m.DescribeModel())
+		d.say(m.DescribeModel())
 	}
-	if s.jobs() < s.Jobs {
-		s.progress.say(fmt.Sprintf("The server works on %s at a time, so --jobs is lowered to that. No trial waits for another on its clock.",
-			phrase.Count(s.jobs(), "request")))
+	if slots := d.model.slots; slots > 0 && slots < d.Jobs {
+		d.say(fmt.Sprintf("The server works on %s at a time, so --jobs is lowered to that. No trial waits for another on its clock.",
+			phrase.Count(slots, "request")))
 	}
 
 	for _, arm := range arms {
 		if fixed := arm.Found.Context.Fixed(); m.Window > 0 && fixed >= m.Window {
-			s.progress.say(fmt.Sprintf("The arm %s does not fit: its tools and system prompt take about %s tokens, and the window is %s. "+
+			d.say(fmt.Sprintf("The arm %s does not fit: its tools and system prompt take about %s tokens, and the window is %s. "+
 				"Expect its trials to fail for the context; %s.",
 				arm.Found.Name, phrase.Number(fixed), phrase.Number(m.Window), m.Server.RaiseWindow()))
 		}
@@ -79,7 +76,7 @@ func (s *session) announceModel(m *record.Manifest, arms []*preflight.Examined) 
 			}
 		}
 		if garbled != nil {
-			s.progress.say(fmt.Sprintf("Warning for the arm %s: %s drops $ref, oneOf, allOf and const from a schema, "+
+			d.say(fmt.Sprintf("Warning for the arm %s: %s drops $ref, oneOf, allOf and const from a schema, "+
 				"so the model will not see the whole shape of the arguments of %s.", arm.Found.Name, m.Server.Kind, phrase.Series(garbled)))
 		}
 	}
@@ -93,18 +90,18 @@ const (
 )
 
 // guessCosts returns a rough mean cost of the trials on each arm.
-func (s *session) guessCosts(m *record.Manifest, specs []harness.Spec) map[string]float64 {
+func (d *driver) guessCosts(m *record.Manifest, specs []harness.Spec) map[string]float64 {
 	guesses := map[string]float64{}
 	trials := map[string]float64{}
 	for _, spec := range specs {
-		guesses[spec.Key.Arm] += s.guessJudging(spec)
+		guesses[spec.Key.Arm] += d.guessJudging(spec)
 		trials[spec.Key.Arm]++
 	}
 
 	for _, arm := range m.Arms {
 		guesses[arm.Name] /= max(trials[arm.Name], 1)
-		if s.modelIsPaid() {
-			guesses[arm.Name] += guessCost(arm.Context, s.model.Billing)
+		if d.modelIsPaid() {
+			guesses[arm.Name] += guessCost(arm.Context, d.model.Billing)
 		}
 	}
 	return guesses
@@ -123,25 +120,16 @@ func guessCost(fixed record.Context, billing price.Billing) (dollars float64) {
 }
 
 // approve says what a paid run will cost, and returns an error unless the user has agreed to it.
-func (s *session) approve(m *record.Manifest, w work, spent float64) error {
-	cost := "an unknown cost, since that model has no price (see --prices)"
-	lacksPrice := func(judge string) bool { return s.judges[judge].price() == nil }
-	if (m.Price != nil || !s.modelIsPaid()) && !slices.ContainsFunc(s.paidJudges(), lacksPrice) {
-		var rough float64
-		for _, spec := range w.todo {
-			rough += w.guesses[spec.Key.Arm]
+func (s *session) approve(paid []*work, spent float64) error {
+	if len(paid) == 1 {
+		s.progress.say("This is a paid run: " + paid[0].describeCost() + ".")
+	} else {
+		lines := []string{"This is a paid run:"}
+		for _, w := range paid {
+			lines = append(lines, w.prefix()+w.describeCost()+".")
 		}
-		cost = fmt.Sprintf("roughly %s, if a trial takes %d requests; a model that struggles costs several times that",
-			phrase.Dollars(rough), guessRequests)
+		s.progress.say(strings.Join(lines, "\n  "))
 	}
-	who := s.Model
-	if !s.model.Scripted {
-		who += " at " + m.Provider
-	}
-	if judges := s.paidJudges(); len(judges) > 0 {
-		who += ", judged by " + phrase.Series(judges)
-	}
-	s.progress.say(fmt.Sprintf("This is a paid run: %s with %s, for %s.", phrase.Count(len(w.todo), "trial"), who, cost))
 
 	switch {
 	case s.Budget > 0:
@@ -152,4 +140,31 @@ func (s *session) approve(m *record.Manifest, w work, spent float64) error {
 		return errors.New("not confirmed; nothing was spent")
 	}
 	return nil
+}
+
+func (w *work) describeCost() string {
+	cost := "an unknown cost, since that model has no price (see --prices)"
+	lacksPrice := func(judge string) bool { return w.judges[judge].price() == nil }
+	if (w.manifest.Price != nil || !w.modelIsPaid()) && !slices.ContainsFunc(w.paidJudges(), lacksPrice) {
+		var rough float64
+		for _, spec := range w.todo {
+			rough += w.guesses[spec.Key.Arm]
+		}
+		cost = fmt.Sprintf("roughly %s, if a trial takes %d requests; a model that struggles costs several times that",
+			phrase.Dollars(rough), guessRequests)
+	}
+
+	who := w.choice.Label()
+	if !w.model.Scripted {
+		who += " at " + w.manifest.Provider
+	}
+	if judges := w.paidJudges(); len(judges) > 0 {
+		who += ", judged by " + phrase.Series(judges)
+	}
+
+	trials := phrase.Count(len(w.todo), "trial")
+	if w.inRounds() {
+		trials = "at most " + trials
+	}
+	return fmt.Sprintf("%s with %s, for %s", trials, who, cost)
 }

@@ -18,11 +18,14 @@ type budget struct {
 	mu      sync.Mutex
 	changed *sync.Cond
 	spent   float64
-	arms    map[string]armCosts
+	arms    map[record.Key]armCosts // by armOf
 	running map[record.Key]*reservation
 	started int
 	halted  error // why the count can no longer be trusted
 }
+
+// armOf returns the key that a driver's trials on one arm have in common.
+func armOf(k record.Key) record.Key { return record.Key{Arm: k.Arm, Agent: k.Agent, Model: k.Model} }
 
 // armCosts is what is known of the cost of an arm's trials.
 type armCosts struct {
@@ -60,7 +63,7 @@ const (
 )
 
 func newBudget(limit float64, earlier []attempt) *budget {
-	b := &budget{limit: limit, arms: map[string]armCosts{}, running: map[record.Key]*reservation{}}
+	b := &budget{limit: limit, arms: map[record.Key]armCosts{}, running: map[record.Key]*reservation{}}
 	b.changed = sync.NewCond(&b.mu)
 	for _, a := range earlier {
 		b.spent += a.cost
@@ -86,7 +89,7 @@ func (b *budget) reserve(ctx context.Context, key record.Key, guess float64, del
 	defer b.mu.Unlock()
 
 	for {
-		arm := b.arms[key.Arm]
+		arm := b.arms[armOf(key)]
 		dollars := cmp.Or(arm.toReserve(guess), b.limit)
 		alone := len(b.running) == 0
 		tooLittle := b.left() <= 0 || b.left()+rounding < arm.likelyMost()
@@ -138,6 +141,8 @@ func (b *budget) afford(ctx context.Context, key record.Key, pause func() (resum
 	r := b.running[key]
 	for {
 		switch {
+		case r == nil: // a free trial has no reservation
+			return nil
 		case b.halted != nil:
 			return harness.ErrBudget
 		case b.limit == 0:
@@ -198,7 +203,7 @@ func (b *budget) spend(key record.Key, dollars float64) (first bool) {
 	r.replies++
 
 	b.spent += dollars
-	b.noteCost(key.Arm, r.spent)
+	b.noteCost(armOf(key), r.spent)
 	return r.replies == 1
 }
 
@@ -242,7 +247,7 @@ func (b *budget) unreserved() float64 {
 	return free
 }
 
-func (b *budget) noteCost(arm string, dollars float64) {
+func (b *budget) noteCost(arm record.Key, dollars float64) {
 	costs := b.arms[arm]
 	costs.costliest = max(costs.costliest, dollars)
 	b.arms[arm] = costs
@@ -255,11 +260,11 @@ func (b *budget) noteResult(t *record.Trial) {
 		return
 	}
 
-	b.noteCost(t.Arm, *spent)
-	costs := b.arms[t.Arm]
+	b.noteCost(armOf(t.Key), *spent)
+	costs := b.arms[armOf(t.Key)]
 	costs.finished++
 	costs.sum += *spent
-	b.arms[t.Arm] = costs
+	b.arms[armOf(t.Key)] = costs
 }
 
 // wait lets go of the lock until something has changed.

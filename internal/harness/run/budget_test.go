@@ -91,7 +91,7 @@ func TestWhatABudgetBuys(t *testing.T) {
 		{name: "a guess above the budget still lets one trial try", limit: 0.3, jobs: 4, requests: alike(3, 5), guess: 9,
 			finished: 1, mostAtOnce: 1, total: 0.225},
 		{name: "a first trial that outruns the budget", limit: 0.1, jobs: 4, requests: alike(3, 5), mostAtOnce: 1, total: 0.135},
-		{name: "a resume remembers a trial that was cut short", limit: 0.2, earlier: []attempt{{"a", 0.135}}, jobs: 4,
+		{name: "a resume remembers a trial that was cut short", limit: 0.2, earlier: []attempt{{record.Key{Arm: "a"}, 0.135}}, jobs: 4,
 			requests: alike(3, 5), total: 0.135},
 		{name: "a costly trial takes what the others leave", limit: 3.2, jobs: 2, requests: []int{1, 60, 1},
 			finished: 3, mostAtOnce: 2, total: 2.79},

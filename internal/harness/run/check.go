@@ -12,12 +12,14 @@ import (
 
 // Check tries an experiment with no model. A real one that the options name is only posed as.
 func Check(ctx context.Context, o Options) (*preflight.Checkup, error) {
-	if !o.scripted() {
-		o.Model = Reference + ":" + o.Model
-	}
+	o.posing = true
 	s, err := newSession(o)
 	if err != nil {
 		return nil, err
+	}
+	d := s.drivers[0]
+	if len(s.drivers) > 1 {
+		s.progress.say(fmt.Sprintf("Checking with %s. To check another pair, name it with --agent and --model.", d.id()))
 	}
 	if err := s.connectNamedJudge(ctx); err != nil {
 		return nil, err
@@ -29,12 +31,12 @@ func Check(ctx context.Context, o Options) (*preflight.Checkup, error) {
 	defer stop()
 
 	planted := preflight.Plant(s.experiment.Dir)
-	arms, err := s.examineArms(ctx, executor, planted)
+	arms, err := d.examineArms(ctx, executor, planted)
 	planted.Remove()
 	if err != nil {
 		return nil, err
 	}
-	s.announceAgent(arms)
+	d.announceAgent(arms)
 	checkup := preflight.NewCheckup(arms, planted, s.noSandbox)
 	checkup.AskedJudge = len(s.judges) > 0
 
@@ -48,7 +50,7 @@ func Check(ctx context.Context, o Options) (*preflight.Checkup, error) {
 
 	var specs []harness.Spec
 	for _, t := range s.tasks {
-		rehearsals, unsolved := s.rehearsals(t, arms)
+		rehearsals, unsolved := d.rehearsals(t, arms)
 		specs = append(specs, rehearsals...)
 		if unsolved != nil && t.Set == "" {
 			checkup.NoteUnsolved(t.Name, unsolved)
@@ -61,15 +63,15 @@ func Check(ctx context.Context, o Options) (*preflight.Checkup, error) {
 
 // rehearsals returns a trial of a task in which the model does nothing, and one
 // for each arm's solution. It also returns the arms that have tools and no solution.
-func (s *session) rehearsals(t *task.Task, arms []*preflight.Examined) (specs []harness.Spec, unsolved []string) {
+func (d *driver) rehearsals(t *task.Task, arms []*preflight.Examined) (specs []harness.Spec, unsolved []string) {
 	for _, arm := range arms {
 		if !arm.Found.Ran() || !t.RunsOn(arm.Settings.Name) {
 			continue
 		}
 
-		spec := arm.Spec(t, 1, seedFor(s.Seed, t, 1))
-		spec.TimeLimit = s.timeLimit(t, nil)
-		spec.Judges = s.judgesOf(t)
+		spec := arm.Spec(t, 1, seedFor(d.Seed, t, 1))
+		spec.TimeLimit = d.timeLimit(t, nil)
+		spec.Judges = d.judgesOf(t)
 
 		// What is expected of an arm depends on what it offers. A query that should not trigger a skill is meant to pass so.
 		mustFailIdle := t.Trigger == nil || t.Trigger.Wanted
@@ -77,7 +79,7 @@ func (s *session) rehearsals(t *task.Task, arms []*preflight.Examined) (specs []
 			specs = append(specs, spec)
 		}
 
-		spec.Solution = s.experiment.Solution(t, arm.Settings, "")
+		spec.Solution = d.experiment.Solution(t, arm.Settings, "")
 		switch {
 		case spec.Solution != "":
 			specs = append(specs, spec)

@@ -62,23 +62,29 @@ func (s *session) connectNamedJudge(ctx context.Context) error {
 
 // connectJudge reaches a judge as --model would, with none of the sampling that is set for the agent.
 func (s *session) connectJudge(ctx context.Context, name string) (model, error) {
-	o := Options{Model: name, Prices: s.Prices, BaseURL: s.BaseURL, Header: s.Header}
-	if s.BaseURL != "" || name == s.Model {
-		o.Protocol = s.Protocol
+	c := s.choose(name)
+	own := s.experiment.ModelNamed(name)
+	drives := slices.ContainsFunc(s.drivers, func(d *driver) bool { return d.choice.Label() == name })
+	if !drives && strings.HasPrefix(c.asked(), modelserver.OllamaPrefix) {
+		c.BaseURL = own.BaseURL
+		c.header = nil
 	}
-	if strings.HasPrefix(name, modelserver.OllamaPrefix) && name != s.Model {
-		o = Options{Model: name, Prices: s.Prices}
+	if !drives && c.BaseURL == own.BaseURL { // --protocol goes with --base-url, or else with --model
+		c.Protocol = own.Protocol
 	}
+	c.Temperature = nil
+	c.Effort = ""
+	c.Window = own.Window
 
 	speaksAll, err := s.library.Recipe(agent.Builtin)
 	if err != nil {
 		return model{}, err
 	}
-	judge, err := o.chooseModel(speaksAll)
+	judge, err := c.drivenBy(speaksAll)
 	if err != nil {
 		return model{}, err
 	}
-	if judge, err = o.connect(ctx, judge); err != nil {
+	if judge, err = c.connect(ctx, judge); err != nil {
 		return model{}, err
 	}
 
@@ -113,8 +119,8 @@ func (s *session) judgeNames(t *task.Task) (names []string) {
 
 func (s *session) judgeEndpoints() map[string]gateway.Endpoint {
 	endpoints := map[string]gateway.Endpoint{}
-	for name, judge := range s.judges {
-		endpoints[name] = judge.endpoint
+	for _, judge := range s.judges {
+		endpoints[judge.Billing.Model] = judge.endpoint
 	}
 	return endpoints
 }

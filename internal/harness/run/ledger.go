@@ -1,6 +1,7 @@
 package run
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"io/fs"
@@ -23,6 +24,9 @@ type ledgerEntry struct {
 	Task   string    `json:"task"`
 	Arm    string    `json:"arm"`
 	Number int       `json:"trial"`
+	// Agent and Asked name the driver. An entry without them is the first driver's.
+	Agent string `json:"agent,omitempty"`
+	Asked string `json:"asked,omitempty"`
 	// First marks the first reply of an attempt at the trial.
 	First bool `json:"first,omitempty"`
 	// Judge marks the reply of one.
@@ -34,14 +38,14 @@ type ledgerEntry struct {
 
 // An attempt is one start of a trial, whether or not it came to an end.
 type attempt struct {
-	arm  string
+	arm  record.Key // as armOf has it
 	cost float64
 }
 
 func ledgerOf(dir string) ledger { return ledger{path: filepath.Join(dir, record.SpendFile)} }
 
 // attempts returns all that earlier starts of the run have paid for.
-func (l ledger) attempts() ([]attempt, error) {
+func (l ledger) attempts(first record.Driver) ([]attempt, error) {
 	data, err := os.ReadFile(l.path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, err
@@ -55,10 +59,13 @@ func (l ledger) attempts() ([]attempt, error) {
 			continue // a full disk may have cut the line short
 		}
 
-		key := record.Key{Task: entry.Task, Arm: entry.Arm, Number: entry.Number}
+		key := record.Key{
+			Task: entry.Task, Arm: entry.Arm, Number: entry.Number,
+			Agent: cmp.Or(entry.Agent, first.Agent), Model: cmp.Or(entry.Asked, first.Model),
+		}
 		if _, seen := latest[key]; entry.First || !seen {
 			latest[key] = len(all)
-			all = append(all, attempt{arm: entry.Arm})
+			all = append(all, attempt{arm: armOf(key)})
 		}
 		all[latest[key]].cost += *entry.Cost
 	}

@@ -14,52 +14,57 @@ import (
 )
 
 // newManifest describes a run that is about to start. Earlier is the manifest that its folder holds, or nil.
-func (s *session) newManifest(agentVersion string, arms []*preflight.Examined, earlier *record.Manifest) *record.Manifest {
+func (d *driver) newManifest(agentVersion string, arms []*preflight.Examined, earlier *record.Manifest) *record.Manifest {
 	m := &record.Manifest{
 		Format:           record.Format,
 		Toolfit:          version.Number,
 		Created:          time.Now().UTC().Truncate(time.Second),
-		Experiment:       s.experiment.Name,
-		World:            s.experiment.World.Kind,
-		WorldFingerprint: worldFingerprint(s.experiment),
-		Agent:            record.Agent{Name: s.recipe.Name, Version: agentVersion, Protocol: s.model.Protocol, Recipe: s.recipe.Fingerprint},
-		Model:            s.Model,
-		Scripted:         s.model.Scripted,
-		PricedAs:         s.model.Billing.Model,
-		Price:            s.model.price(),
-		PriceDate:        s.model.Billing.Date(),
-		PriceFingerprint: fingerprint.Of(s.model.price().Whole()),
-		Seed:             s.Seed,
-		Solution:         s.Solution,
-		TokenCap:         s.experiment.TokenCap,
-		MemoryCapMB:      s.experiment.MemoryCapMB,
-		ProcessCap:       s.experiment.ProcessCap,
-		DiskCapMB:        s.experiment.DiskCapMB,
-		Isolation:        record.IsolationOf(s.isolated()),
-		Shard:            s.Shard.String(),
+		Experiment:       d.experiment.Name,
+		World:            d.experiment.World.Kind,
+		WorldFingerprint: worldFingerprint(d.experiment),
+		Agent:            record.Agent{Name: d.recipe.Name, Version: agentVersion, Protocol: d.model.Protocol, Recipe: d.recipe.Fingerprint},
+		Model:            d.choice.Label(),
+		Scripted:         d.model.Scripted,
+		PricedAs:         d.model.Billing.Model,
+		Price:            d.model.price(),
+		PriceDate:        d.model.Billing.Date(),
+		PriceFingerprint: fingerprint.Of(d.model.price().Whole()),
+		Seed:             d.Seed,
+		TokenCap:         d.experiment.TokenCap,
+		MemoryCapMB:      d.experiment.MemoryCapMB,
+		ProcessCap:       d.experiment.ProcessCap,
+		DiskCapMB:        d.experiment.DiskCapMB,
+		Isolation:        record.IsolationOf(d.isolated()),
+		Shard:            d.Shard.String(),
+		Rule:             d.Rule,
+		LeftOut:          d.leftOut,
 	}
 	if earlier != nil {
 		m.Created = earlier.Created
+		m.Rule = d.Rule.Over(earlier.Rule)
 	}
-	if s.liveGitHub != nil {
-		m.World = "live " + s.liveGitHub.Name()
+	if d.model.Scripted {
+		m.Solution = d.Solution
+	}
+	if d.liveGitHub != nil {
+		m.World = "live " + d.liveGitHub.Name()
 	}
 
-	if !s.model.Scripted {
-		m.Provider = s.model.host()
-		m.Server = s.model.Server
-		m.Window = s.model.Window
-		m.Sampling = s.model.Sampling
-		m.RequestCap = s.experiment.RequestCap
-		m.RepeatCap = s.experiment.RepeatCap
+	if !d.model.Scripted {
+		m.Provider = d.model.host()
+		m.Server = d.model.Server
+		m.Window = d.model.Window
+		m.Sampling = d.model.Sampling
+		m.RequestCap = d.experiment.RequestCap
+		m.RepeatCap = d.experiment.RepeatCap
 	}
 
 	for _, arm := range arms {
 		m.Arms = append(m.Arms, arm.Found)
 	}
-	for _, t := range s.tasks {
-		entry := &record.Task{Name: t.Name, Fingerprint: t.Fingerprint, Seconds: s.timeLimit(t, earlier).Seconds(), Judges: s.judgeNames(t)}
-		if s.model.Scripted && t.Recorded != nil { // a real model's run goes on after solutions have been recorded from it
+	for _, t := range d.tasks {
+		entry := &record.Task{Name: t.Name, Fingerprint: t.Fingerprint, Seconds: d.timeLimit(t, earlier).Seconds(), Judges: d.judgeNames(t)}
+		if d.model.Scripted && t.Recorded != nil { // a real model's run goes on after solutions have been recorded from it
 			entry.Fingerprint = fingerprint.Of([]any{t.Fingerprint, t.Recorded})
 		}
 		m.Tasks = append(m.Tasks, entry)

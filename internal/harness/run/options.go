@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"toolfit/internal/harness/experiment"
+	"toolfit/internal/harness/record"
 	"toolfit/internal/harness/task"
 	"toolfit/internal/support/suggest"
 	"toolfit/internal/support/usererror"
@@ -15,6 +16,8 @@ import (
 
 const (
 	defaultTrials = 5
+	// defaultRounds is where a run ends that is still not decided.
+	defaultRounds = 50
 	maxTrials     = 10_000
 	// maxJobs is far more than a machine or a provider's rate limit will carry.
 	maxJobs = 256
@@ -23,23 +26,24 @@ const (
 // Options are the flags of run and check.
 type Options struct {
 	Experiment string
-	Agent      string
-	Model      string // Reference may be followed by ":" and the model to pose as
-	Protocol   string
-	BaseURL    string
-	Arms       []string
-	Tasks      []string
-	Solution   string
-	Judge      string // grades in place of the tasks' own judges; NoJudge for none
-	Prices     string
-	NoSandbox  bool
-	Jobs       int
-	Seed       uint64
+	// Agents and Models are empty for the experiment's. Reference may be followed by ":" and the model to pose as.
+	Agents, Models []string
+	Protocol       string
+	BaseURL        string
+	Arms           []string
+	Tasks          []string
+	Solution       string
+	Judge          string // grades in place of the tasks' own judges; NoJudge for none
+	Prices         string
+	NoSandbox      bool
+	Jobs           int
+	Seed           uint64
 	// GitHubOwner asks for a real GitHub, at GitHubHost.
 	GitHubOwner string
 	GitHubHost  string
 
 	Trials      int // 0 for the default
+	Rule        record.Rule
 	Out         string
 	Budget      float64 // 0 for none
 	Shard       Shard
@@ -55,6 +59,9 @@ type Options struct {
 	Confirm func() bool
 
 	Progress io.Writer
+
+	// posing has solutions play every model, under its name.
+	posing bool
 }
 
 // pickTasks returns the tasks that the options name, or else all that are not opt-in.
@@ -100,16 +107,16 @@ func (o *Options) pickArms(e *experiment.Experiment, tasks []*task.Task) ([]*exp
 }
 
 // checkSolution returns an error if --solution names none that a task has.
-func (o *Options) checkSolution(e *experiment.Experiment) error {
-	if o.Solution == "" {
+func (s *session) checkSolution() error {
+	if s.Solution == "" {
 		return nil
 	}
-	if !o.scripted() {
-		return usererror.Errorf("--solution is for the reference model; leave it out with --model %s", o.Model)
+	if !slices.ContainsFunc(s.drivers, func(d *driver) bool { return d.model.Scripted }) {
+		return usererror.Errorf("--solution is for the reference model; leave it out with --model %s", s.drivers[0].choice.Label())
 	}
 
 	var names []string
-	for _, t := range e.Tasks {
+	for _, t := range s.experiment.Tasks {
 		for _, key := range t.Solutions() {
 			if _, name, ok := strings.Cut(key, ":"); ok && !slices.Contains(names, name) {
 				names = append(names, name)
@@ -117,8 +124,8 @@ func (o *Options) checkSolution(e *experiment.Experiment) error {
 		}
 	}
 
-	if !slices.Contains(names, o.Solution) {
-		return usererror.Errorf("no task has a solution named %q; %s", o.Solution, suggest.Clause(o.Solution, names))
+	if !slices.Contains(names, s.Solution) {
+		return usererror.Errorf("no task has a solution named %q; %s", s.Solution, suggest.Clause(s.Solution, names))
 	}
 	return nil
 }

@@ -72,7 +72,8 @@ func TestALocalModelChangesArmsAsSeldomAsARoundAllows(t *testing.T) {
 
 func TestTheStatusShowsWhatARunningTrialHasUsed(t *testing.T) {
 	p := newProgress(io.Discard)
-	defer p.begin(6)()
+	defer p.begin(false)()
+	p.expect(6)
 	key := record.Key{Task: "branch", Arm: "mcp", Number: 1}
 
 	p.start(key)

@@ -31,6 +31,8 @@ type progress struct {
 	lastLine    time.Time
 	done, total int
 	running     []*underWay
+	// namesDrivers is set if trials of several run.
+	namesDrivers bool
 }
 
 // underWay is what a running trial has used so far.
@@ -70,7 +72,7 @@ func (p *progress) update(change func() (line string)) {
 func (p *progress) status() string {
 	var trials []string
 	for _, t := range p.running {
-		text := t.key.String()
+		text := p.name(t.key)
 		if t.requests > 0 {
 			text += fmt.Sprintf(" (%s, %s)", phrase.Count(t.requests, "request"), phrase.Count(t.tokens, "token"))
 		}
@@ -81,13 +83,28 @@ func (p *progress) status() string {
 	return display.Line(fmt.Sprintf("%d of %d done in %v; running %s", p.done, p.total, elapsed, strings.Join(trials, ", ")))
 }
 
+func (p *progress) name(key record.Key) string {
+	if p.namesDrivers {
+		return key.Driver().String() + ", " + key.String()
+	}
+	return key.String()
+}
+
+// expect adds trials to the total.
+func (p *progress) expect(trials int) {
+	p.update(func() string {
+		p.total += trials
+		return ""
+	})
+}
+
 func (p *progress) say(text string) { p.update(func() string { return text }) }
 
 // begin starts the count, and keeps the status moving until end is called.
-func (p *progress) begin(total int) (end func()) {
+func (p *progress) begin(namesDrivers bool) (end func()) {
 	p.began = time.Now()
 	p.lastLine = p.began
-	p.total = total
+	p.namesDrivers = namesDrivers
 
 	ticker := time.NewTicker(time.Second)
 	ended := make(chan struct{})
@@ -148,6 +165,6 @@ func (p *progress) finish(key record.Key, t *record.Trial) {
 		count := fmt.Sprintf("[%*d/%d]", len(fmt.Sprint(p.total)), p.done, p.total)
 		outcome := display.Clip(display.Line(t.Outcome()), 400)
 		tokens := phrase.Number(float64(t.Usage.Total()))
-		return fmt.Sprintf("%s %s: %s (%s tokens, %.1fs)", count, display.Line(key.String()), outcome, tokens, t.Seconds)
+		return fmt.Sprintf("%s %s: %s (%s tokens, %.1fs)", count, display.Line(p.name(key)), outcome, tokens, t.Seconds)
 	})
 }

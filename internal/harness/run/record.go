@@ -36,10 +36,12 @@ const (
 	maxCandidates = 3
 )
 
-// RecordOptions are the arguments of record. Of the Options, an empty Agent stands for the run's.
+// RecordOptions are the arguments of record. Of the Options, Agents and Models are not used.
 type RecordOptions struct {
 	Options
 	Run string
+	// Agent plays the proofs. It is "" for the run's.
+	Agent string
 	// Trials are written TASK/ARM/N. With none, one is chosen for each task and arm.
 	Trials []string
 }
@@ -58,24 +60,25 @@ func Record(ctx context.Context, o RecordOptions) (*Recordings, error) {
 		return nil, err
 	}
 
+	d := s.drivers[0]
 	executor, stop, err := s.startExecutor(ctx, nil, o.Run)
 	if err != nil {
 		return nil, err
 	}
 	defer stop()
-	arms, err := s.examineArms(ctx, executor, nil)
+	arms, err := d.examineArms(ctx, executor, nil)
 	if err != nil {
 		return nil, err
 	}
 
-	all := &Recordings{Format: 1, Experiment: o.Experiment, Agent: s.Agent}
+	all := &Recordings{Format: 1, Experiment: o.Experiment, Agent: d.agent}
 	for _, group := range groups {
 		i := slices.IndexFunc(arms, func(arm *preflight.Examined) bool { return arm.Settings.Name == group[0].Arm })
 		if i < 0 || !arms[i].Found.Ran() {
 			return nil, fmt.Errorf("the arm %s cannot run here; toolfit check says why", group[0].Arm)
 		}
 
-		r := &recorder{session: s, executor: executor, arm: arms[i], task: s.experiment.Task(group[0].Task)}
+		r := &recorder{driver: d, executor: executor, arm: arms[i], task: s.experiment.Task(group[0].Task)}
 		recording, err := r.recordOneOf(ctx, group)
 		if err != nil {
 			return nil, err
@@ -97,6 +100,10 @@ func (o RecordOptions) candidates() (*record.Manifest, [][]*record.Trial, error)
 	trials, err := record.ReadTrials(o.Run)
 	if err != nil {
 		return nil, nil, err
+	}
+	if further := record.DriverDirs(o.Run)[1:]; len(further) > 0 {
+		fmt.Fprintln(o.Progress, display.Line(fmt.Sprintf("Taking the trials of %s. For another pair's, name its folder: %s",
+			manifest.Driver(), strings.Join(further, ", "))))
 	}
 	if trials, err = o.choose(trials); err != nil {
 		return nil, nil, err
@@ -156,7 +163,7 @@ func (o RecordOptions) newSession(manifest *record.Manifest, groups [][]*record.
 	}
 
 	options := o.Options
-	options.Model = Reference
+	options.Models = []string{Reference}
 	options.Tasks = nil
 	options.Arms = nil
 	for _, group := range groups {
@@ -164,7 +171,7 @@ func (o RecordOptions) newSession(manifest *record.Manifest, groups [][]*record.
 		options.Arms = append(options.Arms, group[0].Arm)
 	}
 
-	options.Agent = cmp.Or(o.Agent, manifest.Agent.Name)
+	options.Agents = []string{cmp.Or(o.Agent, manifest.Agent.Name)}
 	if o.Agent == "" && !slices.Contains(agent.Names(), manifest.Agent.Name) {
 		return nil, usererror.Errorf("the run's agent was %s; give the path of its recipe with --agent", manifest.Agent.Name)
 	}
@@ -173,7 +180,7 @@ func (o RecordOptions) newSession(manifest *record.Manifest, groups [][]*record.
 
 // A recorder records one task on one arm.
 type recorder struct {
-	*session
+	*driver
 	executor *trial.Executor
 	arm      *preflight.Examined
 	task     *task.Task

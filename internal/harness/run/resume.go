@@ -4,15 +4,14 @@ import (
 	"errors"
 	"io/fs"
 	"slices"
-	"strings"
 
 	"toolfit/internal/harness/record"
-	"toolfit/internal/support/usererror"
 )
 
-// stored is what a run's folder holds from earlier starts.
+// stored is what a run's folder holds of one driver, from earlier starts.
 type stored struct {
-	manifest *record.Manifest // nil for a new folder
+	dir      string
+	manifest *record.Manifest // nil for a new driver
 	trials   []*record.Trial
 }
 
@@ -26,7 +25,7 @@ func readStored(dir string) (stored, error) {
 	}
 
 	trials, err := record.ReadTrials(dir)
-	return stored{manifest: manifest, trials: trials}, err
+	return stored{dir: dir, manifest: manifest, trials: trials}, err
 }
 
 // conflicts returns the changes for which the stored trials could not stand beside
@@ -49,18 +48,8 @@ func (s stored) conflicts(now *record.Manifest) (conflicts []record.Difference) 
 	return conflicts
 }
 
-// checkResumable returns an error that names the conflicts, if there are any.
-func (s stored) checkResumable(dir string, now *record.Manifest) error {
-	var list strings.Builder
-	for _, conflict := range s.conflicts(now) {
-		list.WriteString("\n  " + conflict.String())
-	}
-
-	if list.Len() == 0 {
-		return nil
-	}
-	return usererror.At(dir, 0,
-		"the run in this folder cannot be resumed, since these have changed:%s\nUndo that, or choose another --out.", list.String())
+func (s stored) hasResults() bool {
+	return slices.ContainsFunc(s.trials, func(t *record.Trial) bool { return t.Error == "" })
 }
 
 // remaining returns the slots that have no result yet. A trial that ended in an error is tried again.

@@ -3,9 +3,13 @@ package run
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"strings"
+	"sync"
 	"testing"
+	"testing/synctest"
+	"time"
 
 	"toolfit/internal/harness"
 	"toolfit/internal/harness/record"
@@ -93,10 +97,74 @@ func TestWhenARunStops(t *testing.T) {
 	} {
 		money := newBudget(c.budget, nil)
 		executor := &fakeExecutor{script: c.script, budget: money}
-		s := scheduler{executor: executor, dir: t.TempDir(), jobs: 1, budget: money, progress: newProgress(io.Discard)}
-		o := s.run(t.Context(), specs(len(c.script)))
-		Equal(t, name, stop{o.outOfMoney, o.lasting != nil, o.err != nil}, c.want)
-		Equal(t, name+": what is stored", letters(t, s.dir), c.stored)
-		Equal(t, name+": the errors", o.errors(), strings.Count(c.stored, "e"))
+		s := &scheduler{executor: executor, jobs: 1, budget: money, progress: newProgress(io.Discard)}
+		q := &queue{dir: t.TempDir(), todo: specs(len(c.script)), paid: true}
+		o := s.run(t.Context(), []*queue{q})
+		Equal(t, name, stop{o.outOfMoney, q.lasting != nil, o.err != nil}, c.want)
+		Equal(t, name+": what is stored", letters(t, q.dir), c.stored)
+		Equal(t, name+": the errors", q.errors(), strings.Count(c.stored, "e"))
+	}
+}
+
+// A slowExecutor takes a second for each trial, and notes their order and how many ran at once for each model.
+type slowExecutor struct {
+	mu            sync.Mutex
+	running, most map[string]int
+	order         []string
+}
+
+func (e *slowExecutor) Run(_ context.Context, spec harness.Spec) (harness.Result, error) {
+	change := func(by int) {
+		e.mu.Lock()
+		defer e.mu.Unlock()
+		model := spec.Key.Model
+		e.running[model] += by
+		e.most[model] = max(e.most[model], e.running[model])
+		if by > 0 {
+			e.order = append(e.order, fmt.Sprint(model, spec.Key.Number))
+		}
+	}
+	change(1)
+	time.Sleep(time.Second)
+	change(-1)
+	return harness.Result{Record: &record.Trial{Format: record.Format, Key: spec.Key}}, nil
+}
+
+func queueOf(t *testing.T, model string, trials int, lanes ...*lane) *queue {
+	q := &queue{dir: t.TempDir(), todo: specs(trials), lanes: lanes}
+	for i := range q.todo {
+		q.todo[i].Key.Model = model
+	}
+	return q
+}
+
+func TestDriversShareTheJobs(t *testing.T) {
+	synctest.Test(t, func(t *testing.T) {
+		play := func(jobs int, queues ...*queue) *slowExecutor {
+			e := &slowExecutor{running: map[string]int{}, most: map[string]int{}}
+			s := &scheduler{executor: e, jobs: jobs, budget: newBudget(0, nil), progress: newProgress(io.Discard)}
+			Must(t, s.run(t.Context(), queues).err)
+			return e
+		}
+		Equal(t, "the order", fmt.Sprint(play(1, queueOf(t, "m", 2), queueOf(t, "n", 3)).order), "[m1 n1 m2 n2 n3]")
+
+		server := &lane{limit: 1}
+		began := time.Now()
+		e := play(4, queueOf(t, "local", 2, server), queueOf(t, "local", 2, server), queueOf(t, "hosted", 12))
+		Equal(t, "the most at once", fmt.Sprint(e.most), "map[hosted:3 local:1]")
+		Equal(t, "the time, if no trial waits behind the local ones", time.Since(began), 4*time.Second)
+	})
+}
+
+func TestOneDriversStopLeavesAnotherRunning(t *testing.T) {
+	for script, paid := range map[string]bool{"lcc": false, "bcc": true} {
+		money := newBudget(0, nil)
+		stopped := &queue{dir: t.TempDir(), todo: specs(3), paid: paid}
+		free := &queue{dir: t.TempDir(), todo: specs(5)[3:]}
+
+		s := &scheduler{executor: &fakeExecutor{script: script + "nn"}, jobs: 1, budget: money, progress: newProgress(io.Discard)}
+		s.run(t.Context(), []*queue{stopped, free})
+		Equal(t, "what is left of the one", len(stopped.todo), 2)
+		Equal(t, "the other", letters(t, free.dir), "nn")
 	}
 }

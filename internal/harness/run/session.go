@@ -1,19 +1,14 @@
 package run
 
 import (
-	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
-	"time"
 
-	"golang.org/x/sync/errgroup"
+	"golang.org/x/sync/semaphore"
 
-	"toolfit/internal/harness"
-	"toolfit/internal/harness/agent"
 	"toolfit/internal/harness/experiment"
-	"toolfit/internal/harness/preflight"
+	"toolfit/internal/harness/gateway"
 	"toolfit/internal/harness/record"
 	"toolfit/internal/harness/sandbox"
 	"toolfit/internal/harness/task"
@@ -29,11 +24,12 @@ type session struct {
 
 	library    *trial.Library
 	experiment *experiment.Experiment
-	recipe     *agent.Recipe
 	arms       []*experiment.Arm
 	tasks      []*task.Task
-	model      model
-	judges     map[string]model // those that will be asked, by name
+	drivers    []*driver
+	leftOut    []record.LeftOut
+	judges     map[string]model               // those that will be asked, by name
+	turns      map[string]*semaphore.Weighted // of the models that limit their requests, by label
 
 	liveGitHub *github.Live // nil unless a real GitHub was asked for
 	warnings   []string     // of the experiment and its tasks
@@ -45,16 +41,16 @@ func newSession(o Options) (*session, error) {
 	if o.Jobs < 1 || o.Jobs > maxJobs {
 		return nil, usererror.Errorf("--jobs must be from 1 to %d", maxJobs)
 	}
-	s := &session{Options: o, progress: newProgress(o.Progress), library: new(trial.Library)}
+	s := &session{Options: o, progress: newProgress(o.Progress), library: new(trial.Library), turns: map[string]*semaphore.Weighted{}}
 	if err := s.loadExperiment(); err != nil {
 		return nil, err
 	}
 
 	var err error
-	if s.recipe, err = s.library.Recipe(o.Agent); err != nil {
+	if s.drivers, err = s.pairUp(); err != nil {
 		return nil, err
 	}
-	if s.model, err = o.chooseModel(s.recipe); err != nil {
+	if err := s.checkSolution(); err != nil {
 		return nil, err
 	}
 	if s.liveGitHub, err = o.chooseGitHub(s.experiment); err != nil {
@@ -82,24 +78,11 @@ func (s *session) loadExperiment() error {
 	if s.tasks, err = s.pickTasks(s.experiment); err != nil {
 		return err
 	}
-	if s.arms, err = s.pickArms(s.experiment, s.tasks); err != nil {
-		return err
-	}
-	return s.checkSolution(s.experiment)
+	s.arms, err = s.pickArms(s.experiment, s.tasks)
+	return err
 }
 
 func (s *session) isolated() bool { return s.noSandbox == nil }
-
-// baseSpec has what is the same in all trials.
-func (s *session) baseSpec() harness.Spec {
-	return harness.Spec{
-		Key:        record.Key{Agent: s.recipe.Name, Model: s.Model},
-		Experiment: s.experiment.Dir,
-		Recipe:     agent.Source(s.Agent),
-		Model:      s.model.Model,
-		Drain:      s.Drain,
-	}
-}
 
 // startExecutor makes what this machine needs in order to run trials. Hidden are
 // folders that they must not see. The caller calls stop when no trial is running any more.
@@ -127,66 +110,19 @@ func (s *session) startExecutor(ctx context.Context, account trial.Account, hidd
 		return nil, nil, err
 	}
 
+	endpoints := map[record.Driver]gateway.Endpoint{}
+	for _, d := range s.drivers {
+		endpoints[d.id()] = d.model.endpoint
+	}
 	return trial.NewExecutor(trial.Host{
 		Library:    s.library,
 		Sandbox:    box,
 		Scratch:    scratch,
 		Hidden:     hidden,
 		Announce:   s.progress.say,
-		Endpoint:   s.model.endpoint,
+		Endpoints:  endpoints,
 		Account:    account,
 		Judges:     s.judgeEndpoints(),
 		LiveGitHub: s.liveGitHub,
 	}), stop, nil
-}
-
-// examineArms gets the arms ready, and tries them side by side. It probes them if there are planted secrets.
-func (s *session) examineArms(ctx context.Context, executor *trial.Executor, planted *preflight.Planted) ([]*preflight.Examined, error) {
-	const minJobs = 2 // installing mostly waits for the network
-
-	if _, err := executor.Agent(ctx, s.baseSpec()); err != nil { // without it no arm can run
-		return nil, err
-	}
-
-	examined := make([]*preflight.Examined, len(s.arms))
-	group, inner := errgroup.WithContext(ctx)
-	group.SetLimit(max(s.Jobs, minJobs))
-	for i, arm := range s.arms {
-		group.Go(func() (err error) {
-			subject := preflight.Subject{Experiment: s.experiment, Recipe: s.recipe, Arm: arm, Tasks: s.tasks, Spec: s.baseSpec()}
-			examined[i], err = preflight.Examine(inner, executor, subject, planted)
-			return err
-		})
-	}
-	if err := group.Wait(); err != nil {
-		return nil, cmp.Or(context.Cause(ctx), err)
-	}
-
-	if !slices.ContainsFunc(examined, func(arm *preflight.Examined) bool { return arm.Found.Skipped == "" }) {
-		return nil, fmt.Errorf("no arm is left to run: %s", examined[0].Found.Skipped)
-	}
-	return examined, s.checkWatched(examined)
-}
-
-// checkWatched only warns where an arm that was left out, or cannot run, may offer what a task asks about.
-func (s *session) checkWatched(arms []*preflight.Examined) error {
-	unoffered := preflight.Unoffered(s.tasks, arms)
-	allRan := !slices.ContainsFunc(arms, func(arm *preflight.Examined) bool { return !arm.Found.Ran() })
-	if len(unoffered) > 0 && len(s.Arms) == 0 && allRan {
-		return unoffered[0]
-	}
-
-	for _, err := range unoffered {
-		s.warnings = append(s.warnings, err.Error())
-	}
-	return nil
-}
-
-// timeLimit returns a task's. Where the user has named none, a resumed run keeps the one that it began with.
-func (s *session) timeLimit(t *task.Task, earlier *record.Manifest) time.Duration {
-	var kept time.Duration
-	if earlier != nil && earlier.Task(t.Name) != nil {
-		kept = time.Duration(earlier.Task(t.Name).Seconds * float64(time.Second))
-	}
-	return cmp.Or(s.Timeout, s.experiment.TimeFor(t), kept, s.model.defaultTimeLimit())
 }

@@ -87,6 +87,7 @@ func Tools(t *transcript.Transcript, s *surface.Surface, unwrap Unwrap) ToolUse 
 		text, worked := unwrap(s.Dialect.Tools[call.Name].Kind, result, !slices.Contains(step.Extra.Failed, call.ID))
 		if answered && !worked && !slices.Contains(step.Extra.Blocked, call.ID) {
 			uses.Errors++
+			uses.Messages = uses.Messages.With(text)
 			use.LastError = name + ": " + text
 		}
 		use.ByTool[name] = uses

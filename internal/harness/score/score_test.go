@@ -125,6 +125,8 @@ func TestTools(t *testing.T) {
 	)
 	use := Tools(said, echoOnly, func(_, result string, ok bool) (string, bool) { return result, ok })
 
-	Equal(t, "the uses", use.ByTool["shell: echo"], record.ToolUses{Calls: 4, Errors: 2})
+	Equal(t, "the uses", fmt.Sprint(use.ByTool["shell: echo"]), fmt.Sprint(record.ToolUses{
+		Calls: 4, Errors: 2, Messages: record.Messages{{Text: "first", Count: 1}, {Text: "second", Count: 1}},
+	}))
 	Equal(t, "the last error", use.LastError, "shell: echo: second")
 }

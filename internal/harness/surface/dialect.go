@@ -67,3 +67,8 @@ func (d Dialect) Find(kind string) (string, Meaning) {
 	}
 	return "", Meaning{}
 }
+
+// ToolLabel returns what Label gives for a call of a server's tool.
+func ToolLabel(server, tool string) string {
+	return server + ": " + strings.Map(underscoreUnlessAllowed, tool)
+}

@@ -27,9 +27,9 @@ type Host struct {
 	// Announce is told of each package before it is fetched.
 	Announce func(string)
 
-	// Endpoint and Account are needed only for a real model.
-	Endpoint gateway.Endpoint
-	Account  Account
+	// Endpoints and Account are needed only for real models.
+	Endpoints map[record.Driver]gateway.Endpoint
+	Account   Account
 	// Judges has where each is, by the name that its Billing has.
 	Judges map[string]gateway.Endpoint
 	// LiveGitHub is set if the world "github" is to be a real one.

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"toolfit/internal/harness"
@@ -58,12 +59,14 @@ func (t *Trial) model() gateway.Config {
 	}
 
 	return gateway.Config{
-		Upstream: upstream(model, t.host.Endpoint),
+		Upstream: upstream(model, t.endpoint()),
 		Caps:     gateway.Caps{Tokens: e.TokenCap, Requests: e.RequestCap, Repeats: e.RepeatCap},
 		Afford:   t.afford,
 		Spent:    func(charge gateway.Charge) { t.host.Account.Spend(t.Spec.Key, charge) },
 	}
 }
+
+func (t *Trial) endpoint() gateway.Endpoint { return t.host.Endpoints[t.Spec.Key.Driver()] }
 
 func upstream(model harness.Model, endpoint gateway.Endpoint) *gateway.Upstream {
 	return &gateway.Upstream{Endpoint: endpoint, Model: model.Name, Sampling: model.Sampling, Window: model.Window, Server: model.Server}
@@ -93,7 +96,7 @@ func (t *Trial) awaitServer(ctx context.Context, run *agentRun) {
 		return
 	}
 
-	err := modelserver.AwaitIdle(ctx, t.host.Endpoint.BaseURL, t.host.Endpoint.Credential(), t.Spec.Model.Name)
+	err := modelserver.AwaitIdle(ctx, t.endpoint().BaseURL, t.endpoint().Credential(), t.Spec.Model.Name)
 	switch {
 	case err != nil:
 		run.Fault = cause.Lastingf(cause.ProviderUnreachable, "%w", err)
@@ -180,4 +183,11 @@ func (t *Trial) countTools(ctx context.Context, result *harness.Result, said *tr
 	result.Record.ToolCalls = use.Calls
 	result.Record.Tools = use.ByTool
 	result.LastToolError = use.LastError
+
+	loaded, _ := t.Surface.Used(said)
+	for _, skill := range t.Surface.Skills {
+		if !slices.Contains(loaded, skill) {
+			result.Record.UnusedSkills = append(result.Record.UnusedSkills, skill)
+		}
+	}
 }

@@ -21,11 +21,13 @@ type Credential struct {
 
 // ControllerCredentials returns those that no program of the arm may be able to read.
 func (t *Trial) ControllerCredentials() (all []Credential) {
-	for variable, key := range protocols.Keys() {
+	for variable, key := range protocols.Keys(t.Arm.Experiment().KeyVariables()...) {
 		all = append(all, Credential{Name: "the provider's key " + variable, Value: key})
 	}
-	for name, value := range t.host.Endpoint.SecretHeaders() {
-		all = append(all, Credential{Name: "the provider's header " + name, Value: value})
+	for _, endpoint := range t.host.Endpoints {
+		for name, value := range endpoint.SecretHeaders() {
+			all = append(all, Credential{Name: "the provider's header " + name, Value: value})
+		}
 	}
 	for _, endpoint := range t.host.Judges {
 		for name, value := range endpoint.SecretHeaders() {

@@ -271,7 +271,7 @@ func (t *Trial) runProgram(ctx context.Context, p task.Program) (int, error) {
 	if !p.Confined {
 		return process.Run(ctx, process.Command{
 			Argv:   argv,
-			Env:    append(protocols.EnvironWithoutKeys(), process.Environ(p.Env)...),
+			Env:    append(protocols.EnvironWithoutKeys(t.Arm.Experiment().KeyVariables()...), process.Environ(p.Env)...),
 			Dir:    t.Workspace.Outside.Work,
 			Stdin:  p.Stdin,
 			Stdout: p.Stdout,

@@ -33,9 +33,12 @@ func Names() (names []string) {
 	return names
 }
 
-// Keys returns the providers' keys in our environment, by their variables' names.
-func Keys() map[string]string {
+// Keys returns the providers' keys in our environment, and those in further variables, by the variables' names.
+func Keys(further ...string) map[string]string {
 	keys := map[string]string{}
+	for _, name := range further {
+		keys[name] = strings.TrimSpace(os.Getenv(name))
+	}
 	for _, protocol := range All {
 		for _, name := range []string{protocol.Provider().KeyVar, protocol.Provider().BearerVar} {
 			if name != "" {
@@ -47,8 +50,8 @@ func Keys() map[string]string {
 }
 
 // EnvironWithoutKeys is our environment for the user's own programs, which have no use for the providers' keys.
-func EnvironWithoutKeys() []string {
-	keys := Keys()
+func EnvironWithoutKeys(further ...string) []string {
+	keys := Keys(further...)
 	return slices.DeleteFunc(os.Environ(), func(pair string) bool {
 		name, _, _ := strings.Cut(pair, "=")
 		_, isKey := keys[name]

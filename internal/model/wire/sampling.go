@@ -66,3 +66,12 @@ func (p Provider) Amend(body []byte, stream bool, sampling Sampling) ([]byte, er
 	}
 	return body, nil
 }
+
+// MaxTemperature is the most that any of the model APIs takes.
+const MaxTemperature = 2
+
+// IsTemperature reports whether some model API takes the value. None takes NaN.
+func IsTemperature(value float64) bool { return value >= 0 && value <= MaxTemperature }
+
+// Efforts are those that any of the model APIs takes.
+var Efforts = []string{"none", "minimal", "low", "medium", "high", "xhigh", "max"}

@@ -33,24 +33,19 @@ func wilson(p, n float64) (low, high float64) {
 	return low, high
 }
 
-// Above reports whether r is higher than other beyond noise, by Newcombe's interval.
-func (r Rate) Above(other Rate) bool { return r.aboveAfter(other, 0) }
+// Reaches reports whether the share is at least a floor. One that is exactly there does not miss it for rounding.
+func (r Rate) Reaches(floor float64) bool { return r.Of > 0 && r.Share() >= floor-ratioRounding }
 
-// aboveAfter is Above after more tries of each, if both shares held.
-func (r Rate) aboveAfter(other Rate, more int) bool {
-	low, _ := wilson(r.Share(), float64(r.Of+more))
-	_, high := wilson(other.Share(), float64(other.Of+more))
+// Above reports whether r is higher than other beyond noise, by Newcombe's interval.
+func (r Rate) Above(other Rate) bool {
+	low, _ := r.Wilson()
+	_, high := other.Wilson()
 	noise := math.Hypot(r.Share()-low, high-other.Share())
 	return r.Share()-other.Share() > noise
 }
 
-// MoreToTell returns about how many more tries of each would show r to be
-// higher, if both shares held. It is 0 if that is more than MaxMore.
-func (r Rate) MoreToTell(other Rate) int {
-	for more := 1; more <= MaxMore; more++ {
-		if r.aboveAfter(other, more) {
-			return more
-		}
-	}
-	return 0
+// After returns the rate after more tries, if its share held.
+func (r Rate) After(more int) Rate {
+	of := r.Of + more
+	return Rate{Hits: int(math.Round(r.Share() * float64(of))), Of: of}
 }

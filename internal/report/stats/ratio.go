@@ -18,11 +18,16 @@ const (
 // A Sample is one arm's values. Values of two samples with the same key are a pair.
 type Sample map[uint64]float64
 
-// sum adds in the order of the keys, so that it rounds the same way every time.
+func (s Sample) keys() []uint64 { return slices.Sorted(maps.Keys(s)) }
+
+// sum adds in the order of size, so that it rounds the same way every time.
 func (s Sample) sum() float64 {
+	values := slices.AppendSeq(make([]float64, 0, len(s)), maps.Values(s))
+	slices.Sort(values)
+
 	var sum float64
-	for _, key := range slices.Sorted(maps.Keys(s)) {
-		sum += s[key]
+	for _, value := range values {
+		sum += value
 	}
 	return sum
 }
@@ -40,6 +45,8 @@ type Ratio struct {
 	n        float64 // the size of the smaller sample
 	variance float64 // of the value's logarithm
 	freedom  float64 // the degrees of freedom; 0 if there is no interval
+	// pooled is the same ratio with all tasks as one sample, where this one keeps them apart.
+	pooled *Ratio
 }
 
 // Compare returns the ratio of a's mean to b's, and false if either is not above 0.
@@ -57,11 +64,7 @@ func Compare(a, b Sample) (Ratio, bool) {
 		Value:    a.mean() / b.mean(),
 		Pairs:    countPairs(a, b),
 		n:        min(a.size(), b.size()),
-		variance: pairedSquares(jackknifeTerms(a), jackknifeTerms(b)),
-	}
-	ofLogs := pairedSquares(logTerms(a), logTerms(b))
-	if ofLogs > r.variance && !math.IsInf(ofLogs, 0) {
-		r.variance = ofLogs
+		variance: logVariance(a, b, 1, 1),
 	}
 
 	finite := !math.IsNaN(r.variance) && !math.IsInf(r.variance, 0)
@@ -71,6 +74,24 @@ func Compare(a, b Sample) (Ratio, bool) {
 		r.freedom = r.n - 1
 	}
 	return r, true
+}
+
+// logVariance returns the variance of the weighted logarithm of a's mean less that of b's.
+func logVariance(a, b Sample, weightA, weightB float64) float64 {
+	ofMeans := pairedSquares(jackknifeTerms(a).times(weightA), jackknifeTerms(b).times(weightB))
+	ofLogs := pairedSquares(logTerms(a).times(weightA), logTerms(b).times(weightB))
+	if ofLogs > ofMeans && !math.IsInf(ofLogs, 0) {
+		return ofLogs
+	}
+	return ofMeans
+}
+
+// times scales a sample in place.
+func (s Sample) times(factor float64) Sample {
+	for key := range s {
+		s[key] *= factor
+	}
+	return s
 }
 
 func countPairs(a, b Sample) int {
@@ -89,7 +110,7 @@ func jackknifeTerms(s Sample) Sample {
 	sum := s.sum()
 	n := s.size()
 
-	terms := Sample{}
+	terms := make(Sample, len(s))
 	for key, value := range s {
 		meanWithout := (sum - value) / (n - 1)
 		terms[key] = math.Log(meanWithout/(sum/n)) * math.Sqrt((n-1)/n)
@@ -102,7 +123,7 @@ func jackknifeTerms(s Sample) Sample {
 func logTerms(s Sample) Sample {
 	n := s.size()
 
-	terms := Sample{}
+	terms := make(Sample, len(s))
 	for key, value := range s {
 		terms[key] = math.Log(value) / math.Sqrt(n*(n-1))
 	}
@@ -115,7 +136,7 @@ func pairedSquares(a, b Sample) float64 {
 	meanA := a.mean()
 	meanB := b.mean()
 
-	differences := Sample{}
+	differences := make(Sample, len(a))
 	for key, term := range a {
 		differences[key] += term - meanA
 	}
@@ -160,18 +181,21 @@ func Combine(ratios []Ratio) Ratio {
 	return all
 }
 
-// student returns Student's quantile for a two-sided 95% interval.
-func student(freedom float64) float64 {
-	x := mathext.InvRegIncBeta(freedom/2, 0.5, alpha)
+// student returns Student's quantile for a two-sided interval that misses so often.
+func student(freedom, miss float64) float64 {
+	x := mathext.InvRegIncBeta(freedom/2, 0.5, miss)
 	return math.Sqrt(freedom * (1 - x) / x)
 }
+
+// HasInterval reports whether there were enough values for one.
+func (r Ratio) HasInterval() bool { return r.freedom > 0 }
 
 // Interval returns the 95% interval, and false if there are too few values for one.
 func (r Ratio) Interval() (low, high float64, ok bool) {
 	if r.freedom == 0 {
 		return 0, 0, false
 	}
-	factor := math.Exp(student(r.freedom) * math.Sqrt(r.variance))
+	factor := math.Exp(student(r.freedom, alpha) * math.Sqrt(r.variance))
 	return r.Value / factor, r.Value * factor, true
 }
 
@@ -191,17 +215,30 @@ func (r Ratio) More() int {
 		return max(1, UsualTrials-int(r.n))
 	}
 
-	more := 1 + sort.Search(MaxMore, func(i int) bool { return r.decidedAfter(i + 1) })
+	more := 1 + sort.Search(MaxMore, func(i int) bool { return r.after(i + 1).Decided() })
 	if more > MaxMore {
 		return 0
 	}
 	return more
 }
 
-// decidedAfter is Decided after more values in each sample, if the ratio and the spread held.
-func (r Ratio) decidedAfter(more int) bool {
+// after returns the ratio as it would be after more values of each task, if it and the spread held.
+func (r Ratio) after(more int) Ratio {
+	if r.pooled != nil {
+		r.pooled = new(r.pooled.after(more))
+	}
+
+	if r.freedom == 0 {
+		return r
+	}
+
 	n := r.n + float64(more)
-	freedom := r.freedom * (n - 1) / (r.n - 1)
-	halfWidth := student(freedom) * math.Sqrt(r.variance*r.n/n)
-	return halfWidth < math.Abs(math.Log(r.Value))
+	if r.n > 1 {
+		r.freedom *= (n - 1) / (r.n - 1)
+	} else { // the spread is that between tasks
+		r.freedom *= n / r.n
+	}
+	r.variance *= r.n / n
+	r.n = n
+	return r
 }

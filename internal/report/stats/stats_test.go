@@ -15,7 +15,7 @@ func TestWilsonMatchesKnownValues(t *testing.T) {
 			t.Errorf("%v: got %.4f to %.4f", c.rate, low, high)
 		}
 	}
-	if q := student(4); math.Abs(q-2.7764) > 1e-4 {
+	if q := student(4, alpha); math.Abs(q-2.7764) > 1e-4 {
 		t.Errorf("t(4) = %v", q)
 	}
 }
@@ -100,5 +100,51 @@ func TestTooFewValuesDecideNothing(t *testing.T) {
 	}
 	if _, ok := Compare(Sample{1: 0}, Sample{1: 2}); ok {
 		t.Error("a ratio of nothing")
+	}
+}
+
+func TestBoundsOfARate(t *testing.T) {
+	// Clopper and Pearson's, as R's binom.test gives them.
+	low, high := Method{Miss: 0.05}.Bounds(Rate{Hits: 8, Of: 10})
+	if math.Abs(low-0.4439) > 1e-4 || math.Abs(high-0.9748) > 1e-4 {
+		t.Errorf("8 of 10 lies from %v to %v", low, high)
+	}
+}
+
+// An interval that is worked out again after each value misses far more often than it says. A sequence does not.
+func TestLookingAfterEveryValue(t *testing.T) {
+	const runs, looks = 200, 40
+
+	missed := func(m Method) (rates, ratios float64) {
+		random := rand.New(rand.NewPCG(1, 2))
+		for range runs {
+			var rate Rate
+			var rateMissed, ratioMissed float64
+			a, b := Sample{}, Sample{}
+			for look := range uint64(looks) {
+				rate.Of++
+				rate.Hits += random.IntN(2)
+				if low, high := m.Bounds(rate); low > 0.5 || high < 0.5 {
+					rateMissed = 1
+				}
+
+				a[look] = math.Exp(0.5 * random.NormFloat64())
+				b[look] = math.Exp(0.5 * random.NormFloat64())
+				ratio, _ := Compare(a, b)
+				if interval := m.Interval(ratio); interval.Low > 1 || interval.High < 1 {
+					ratioMissed = 1
+				}
+			}
+			rates += rateMissed / runs
+			ratios += ratioMissed / runs
+		}
+		return rates, ratios
+	}
+
+	if rates, ratios := missed(Method{Miss: 0.05}); rates <= 0.05 || ratios <= 0.05 {
+		t.Errorf("plain intervals miss in only %v and %v of the runs, so this test shows nothing", rates, ratios)
+	}
+	if rates, ratios := missed(Method{Miss: 0.05, AnyTime: true}); rates > 0.05 || ratios > 0.05 {
+		t.Errorf("the sequences miss in %v and %v of the runs", rates, ratios)
 	}
 }

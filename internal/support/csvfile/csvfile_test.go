@@ -33,8 +33,8 @@ func TestParseRecords(t *testing.T) {
 	Fails(t, err, "f:3", "ends before the column age")
 }
 
-func readSheet(t *testing.T, text string) (*Sheet, error) {
-	return ReadSheet(Folder(t, map[string]string{"f": text})+"/f", []string{"name"}, []string{"name", "cost", "input_tokens"})
+func readSheet(text string) (*Sheet, error) {
+	return ParseSheet("f", text, []string{"name"}, []string{"name", "cost", "input_tokens"})
 }
 
 func TestNumbersInASheet(t *testing.T) {
@@ -43,16 +43,23 @@ func TestNumbersInASheet(t *testing.T) {
 		"Title\n\nName;Cost\na;$1.234,50":      "1234.5",
 		"name;cost\na;1,234\nname;cost\nb;0,5": "1.234",
 		"name;cost\na;1,234\nb;0.5":            "1234",
-		"name;cost\na;1,234":                   "could be thousands or a fraction",
+		"name;cost\na;1,234":                   "1.234",
+		"name;version;cost\na;4.6;1,325":       "1.325",
+		"name;cost\n4.6;1,325":                 "1.325",
+		"name,cost\na,1.125":                   "1.125",
+		"name,cost\na,\"1,234\"":               "could be thousands or a fraction",
+		"name,cost,input_tokens\na,1,2\nb,1":   "f:3: the last row ends before the column input_tokens",
+		"name,cost,input_tokens\na,1":          "f:2: the last row ends before",
+		"name,cost,input_tokens\na,1\nb,2\n":   "1",
 		"name,cost\na,-1":                      "f:2: cost is \"-1\"; write a number",
 		"name,cost\na,1,5":                     "f:2: the row has 3 cells",
 		"name,imput_tokens\na,1":               `did you mean "input_tokens"?`,
 		"name,cost,Cost\na,1,2":                "two columns cost",
 		"title\ncost\n1":                       "there is no column name",
 	} {
-		sheet, err := readSheet(t, text)
+		sheet, err := readSheet(text)
 		if err == nil {
-			cost := sheet.Rows[0].Number("cost")
+			cost := sheet.Rows[0].Small("cost")
 			if err = sheet.Rows[0].Err(); err == nil {
 				Equal(t, text, fmt.Sprint(cost), want)
 				continue
@@ -67,7 +74,7 @@ func FuzzReaders(f *testing.F) {
 	f.Add("Title\n\nname;age\n\"a\";1,5\n")
 	f.Fuzz(func(t *testing.T, text string) {
 		all, recordsErr := ParseRecords("f", text, []string{"name"})
-		_, sheetErr := readSheet(t, text)
+		_, sheetErr := readSheet(text)
 		for _, err := range []error{recordsErr, sheetErr} {
 			if err != nil && !usererror.Is(err) {
 				t.Fatalf("%q: %v", text, err)

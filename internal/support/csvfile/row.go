@@ -89,7 +89,25 @@ func decimalMark(cell string) string {
 
 // Number returns a cell as a number that is not below 0. An empty one is 0.
 func (r *Row) Number(column string) float64 {
-	n, ok := r.parse(column, false)
+	return r.number(column, cmp.Or(r.sheet.marks[column], r.sheet.decimal))
+}
+
+// Small is Number for what is seldom in the thousands, such as a trial's dollars.
+// So 1.125 is a fraction, and 1,125 too where commas do not part the cells, unless its own column shows otherwise.
+func (r *Row) Small(column string) float64 {
+	mark := "."
+	switch {
+	case strings.Contains(r.Text(column), "."):
+	case r.sheet.separator == ',':
+		mark = ""
+	default:
+		mark = ","
+	}
+	return r.number(column, cmp.Or(r.sheet.marks[column], mark))
+}
+
+func (r *Row) number(column, decimal string) float64 {
+	n, ok := r.parse(column, decimal, false)
 	if !ok {
 		r.Errorf("%s is %q; write a number, 0 or more", column, display.Clip(r.Text(column), maxShown))
 		return 0
@@ -99,7 +117,7 @@ func (r *Row) Number(column string) float64 {
 
 // Count is Number for a whole one.
 func (r *Row) Count(column string) int64 {
-	n, ok := r.parse(column, true)
+	n, ok := r.parse(column, r.sheet.decimal, true)
 	if !ok || n != math.Trunc(n) {
 		r.Errorf("%s is %q; write a whole number, 0 or more", column, display.Clip(r.Text(column), maxShown))
 		return 0
@@ -107,7 +125,8 @@ func (r *Row) Count(column string) int64 {
 	return int64(n)
 }
 
-func (r *Row) parse(column string, whole bool) (n float64, ok bool) {
+// parse takes the decimal mark, or "" if that is not known.
+func (r *Row) parse(column, decimal string, whole bool) (n float64, ok bool) {
 	const maxExact = 1 << 53 // of a float64
 
 	text := undecorated(r.Text(column))
@@ -117,8 +136,8 @@ func (r *Row) parse(column string, whole bool) (n float64, ok bool) {
 		couldBeFraction := !whole || strings.HasSuffix(text, ".000")
 
 		switch {
-		case lone && r.sheet.decimal == mark:
-		case lone && r.sheet.decimal == "" && couldBeFraction:
+		case lone && decimal == mark:
+		case lone && decimal == "" && couldBeFraction:
 			r.Errorf("%s is %q, which could be thousands or a fraction; save the file without separators between thousands",
 				column, r.Text(column))
 		default:

@@ -1,11 +1,11 @@
 package csvfile
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
 	"toolfit/internal/support/suggest"
-	"toolfit/internal/support/textfile"
 	"toolfit/internal/support/usererror"
 )
 
@@ -23,17 +23,15 @@ type Sheet struct {
 	path    string
 	header  []string
 	columns map[string]int
-	decimal string // the mark, where the file shows which it is
+
+	separator rune
+	marks     map[string]string // the decimal one of each known column that shows it
+	decimal   string            // the first of them
 }
 
-// ReadSheet reads the rows under the header that has the required columns.
+// ParseSheet reads the rows under the header that has the required columns.
 // Columns that are not known are passed over, unless one looks misspelt.
-func ReadSheet(path string, required, known []string) (*Sheet, error) {
-	text, err := textfile.Read(path, SheetLimit)
-	if err != nil {
-		return nil, err
-	}
-
+func ParseSheet(path, text string, required, known []string) (*Sheet, error) {
 	open := func(separator rune) *reader {
 		r := newReader(path, text, separator)
 		r.csv.TrimLeadingSpace = separator != '\t'
@@ -41,7 +39,7 @@ func ReadSheet(path string, required, known []string) (*Sheet, error) {
 	}
 	header, r := findHeader(open, scoreRequired(required))
 
-	s := &Sheet{Line: header.Line, path: path, columns: map[string]int{}}
+	s := &Sheet{Line: header.Line, path: path, columns: map[string]int{}, marks: map[string]string{}}
 	for i, cell := range header.Cells {
 		s.header = append(s.header, columnName(cell))
 		s.columns[columnName(cell)] = i
@@ -50,7 +48,41 @@ func ReadSheet(path string, required, known []string) (*Sheet, error) {
 		return nil, err
 	}
 
-	return s, r.each(func(row Record) error { return s.add(row, r.csv.Comma) })
+	s.separator = r.csv.Comma
+	if err := r.each(s.add); err != nil {
+		return nil, err
+	}
+	s.findDecimalMarks(known)
+	return s, s.checkLastRow(strings.HasSuffix(text, "\n"))
+}
+
+// findDecimalMarks passes over other columns, since one may hold a version, such as 4.6.
+func (s *Sheet) findDecimalMarks(known []string) {
+	for _, row := range s.Rows {
+		for _, column := range known {
+			if s.marks[column] == "" {
+				s.marks[column] = decimalMark(row.Text(column))
+				s.decimal = cmp.Or(s.decimal, s.marks[column])
+			}
+		}
+	}
+}
+
+// checkLastRow refuses a file that was cut off. Some programs leave out the
+// empty cells at the end of a row, so it takes a row that is shorter than all others.
+func (s *Sheet) checkLastRow(endsLine bool) error {
+	if len(s.Rows) == 0 || len(s.Rows) == 1 && endsLine {
+		return nil
+	}
+
+	last := s.Rows[len(s.Rows)-1]
+	width := len(last.cells)
+	isAsShort := func(row *Row) bool { return row != last && len(row.cells) <= width }
+	if width >= len(s.header) || s.header[width] == "" || slices.ContainsFunc(s.Rows, isAsShort) {
+		return nil
+	}
+	return usererror.At(s.path, last.Line, "the last row ends before the column %s, so the file may be cut short; "+
+		"get the whole file, or remove the row, or add the missing %q", s.header[width], s.separator)
 }
 
 // scoreRequired prefers the row that has most of the required columns.
@@ -93,15 +125,12 @@ func (s *Sheet) checkHeader(required, known []string) error {
 	return nil
 }
 
-func (s *Sheet) add(row Record, separator rune) error {
+func (s *Sheet) add(row Record) error {
 	width := 0 // up to the last cell that holds anything
 	for i, cell := range row.Cells {
 		row.Cells[i] = strings.TrimSpace(cell)
 		if row.Cells[i] != "" {
 			width = i + 1
-		}
-		if s.decimal == "" {
-			s.decimal = decimalMark(cell)
 		}
 	}
 
@@ -110,7 +139,7 @@ func (s *Sheet) add(row Record, separator rune) error {
 	}
 	if width > len(s.header) {
 		return usererror.At(s.path, row.Line,
-			"the row has %d cells and the header %d; put a cell that holds %q in quotes", width, len(s.header), separator)
+			"the row has %d cells and the header %d; put a cell that holds %q in quotes", width, len(s.header), s.separator)
 	}
 	s.Rows = append(s.Rows, &Row{Line: row.Line, sheet: s, cells: row.Cells})
 	return nil

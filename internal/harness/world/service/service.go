@@ -73,7 +73,8 @@ func Start(ctx context.Context, e *experiment.Experiment, variables *experiment.
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return w, err
 	}
-	env := slices.Concat(protocols.EnvironWithoutKeys(), process.Environ(settings.Env), []string{"PORT=" + strconv.Itoa(port)})
+	ours := protocols.EnvironWithoutKeys(e.KeyVariables()...)
+	env := slices.Concat(ours, process.Environ(settings.Env), []string{"PORT=" + strconv.Itoa(port)})
 	return w, launch(ctx, w, process.Command{Argv: settings.Command, Dir: e.Dir, Env: env}, settings.Ready)
 }
 

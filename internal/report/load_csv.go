@@ -1,9 +1,6 @@
 package report
 
 import (
-	"cmp"
-	"path/filepath"
-	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -21,6 +18,7 @@ var csvColumns = []string{
 	"seed", "error", "scripted", "lower_bound", "blocked", "no_route", "unsupported", "peak_context", "cause",
 	"stop_reason", "cold_cost_usd", "cost_leaves_out",
 	"judged_by", "judge_tokens", "judge_cost_usd", "trigger_skill", "should_trigger", "triggered",
+	"agent", "model", "until_decided",
 }
 
 // requiredColumns are all that another harness's file needs.
@@ -29,65 +27,42 @@ var requiredColumns = []string{"task", "arm", "passed", "valid", "input_tokens",
 // listSeparator stands between the items of a column that holds a list.
 const listSeparator = "; "
 
-func (s *Source) addCSV(path string) error {
-	sheet, err := csvfile.ReadSheet(path, requiredColumns, csvColumns)
+func parseTrialsFile(path, text string) (*trialsFile, error) {
+	sheet, err := csvfile.ParseSheet(path, text, requiredColumns, csvColumns)
 	if err != nil {
-		return err
+		return nil, err
+	}
+	if len(sheet.Rows) == 0 {
+		return nil, usererror.At(path, sheet.Line, "there are no trials under this header")
 	}
 
-	reader := newSheetReader(sheet, len(s.Trials))
+	reader := &sheetReader{
+		file:       &trialsFile{path: path, sheet: sheet},
+		rowsInCell: map[sheetCell]int{},
+		lineOf:     map[sheetTrial]int{},
+		spellings:  map[foldedName]string{},
+	}
 	for _, row := range sheet.Rows {
 		if err := reader.read(row); err != nil {
-			return err
+			return nil, err
 		}
 	}
-	if len(reader.trials) == 0 {
-		return usererror.At(path, sheet.Line, "there are no trials under this header")
-	}
-	reader.qualifySharedTasks()
-
-	fileName := strings.TrimSuffix(filepath.Base(path), filepath.Ext(path))
-	s.Experiment = cmp.Or(s.Experiment, firstFew(reader.experiments.names), fileName)
-	s.Trials = append(s.Trials, reader.trials...)
-	s.noteMissingColumns(sheet)
-	return nil
-}
-
-func (s *Source) noteMissingColumns(sheet *csvfile.Sheet) {
-	noteOnce := func(kind CaveatKind) {
-		if !slices.ContainsFunc(s.Notes, func(c Caveat) bool { return c.Kind == kind }) {
-			s.Notes = append(s.Notes, Caveat{Kind: kind})
-		}
-	}
-
-	isOurs := sheet.Has("scripted")
-	if !isOurs && sheet.Has("turns") {
-		noteOnce(CaveatForeignTurns)
-	}
-	if !sheet.Has("seed") && sheet.Has("trial") {
-		noteOnce(CaveatPairedByNumber)
-	}
-	if !sheet.Has("cache_creation_tokens") || !sheet.Has("cache_read_tokens") {
-		noteOnce(CaveatNoCacheTokens)
-	}
+	return reader.file, nil
 }
 
 // A sheetReader reads the rows of one file, and holds each against those above it.
 type sheetReader struct {
-	sheet         *csvfile.Sheet
-	earlierTrials int // from other files
-
-	trials       []*harness.Trial
-	experimentOf []string // for each of trials
-	experiments  nameOrder
+	file *trialsFile
 
 	rowsInCell map[sheetCell]int
 	lineOf     map[sheetTrial]int
 	spellings  map[foldedName]string // the first one of each name
-	owners     map[string]string     // each task's experiment, or "" if several have it
 }
 
-type sheetCell struct{ experiment, task, arm string }
+type sheetCell struct {
+	experiment, task, arm string
+	driver                harness.Driver
+}
 
 // A sheetTrial is what no two rows may share.
 type sheetTrial struct {
@@ -99,63 +74,29 @@ type sheetTrial struct {
 // A foldedName is a name without its letter case, Unicode form and final dots.
 type foldedName struct{ column, name string }
 
-func newSheetReader(sheet *csvfile.Sheet, earlierTrials int) *sheetReader {
-	return &sheetReader{
-		sheet:         sheet,
-		earlierTrials: earlierTrials,
-		rowsInCell:    map[sheetCell]int{},
-		lineOf:        map[sheetTrial]int{},
-		spellings:     map[foldedName]string{},
-		owners:        map[string]string{},
-	}
-}
-
 func (r *sheetReader) read(row *csvfile.Row) error {
-	t := readTrial(row)
-	experiment := row.Text("experiment")
-	cell := sheetCell{experiment: experiment, task: t.Task, arm: t.Arm}
+	t := &trialsRow{Trial: readTrial(row), file: r.file, experiment: row.Text("experiment"), untilDecided: row.Flag("until_decided")}
+	cell := sheetCell{experiment: t.experiment, task: t.Task, arm: t.Arm, driver: t.Driver()}
 	r.rowsInCell[cell]++
-	r.fillInNumberAndSeed(t, r.rowsInCell[cell])
+	if !r.file.sheet.Has("trial") {
+		t.Number = r.rowsInCell[cell]
+	}
+	if !r.file.sheet.Has("seed") {
+		t.Seed = uint64(t.Number)
+	}
 
 	id := sheetTrial{cell: cell, number: t.Number, seed: row.Text("seed")}
 	if row.Err() == nil && r.lineOf[id] > 0 {
 		row.Errorf("line %d has trial %d of %s on %s too; remove one, or renumber it",
 			r.lineOf[id], t.Number, t.Task, t.Arm)
 	}
-	r.checkSpelling(row, "experiment", experiment)
-	r.checkSpelling(row, "task", t.Task)
-	r.checkSpelling(row, "arm", t.Arm)
-	if err := row.Err(); err != nil {
-		return err
+	for _, column := range []string{"experiment", "task", "arm", "agent", "model"} {
+		r.checkSpelling(row, column, row.Text(column))
 	}
 
-	owner, seen := r.owners[t.Task]
-	if seen && owner != experiment {
-		r.owners[t.Task] = ""
-	} else {
-		r.owners[t.Task] = experiment
-	}
 	r.lineOf[id] = row.Line
-	r.trials = append(r.trials, t)
-	r.experimentOf = append(r.experimentOf, experiment)
-	r.experiments.add(experiment)
-	return nil
-}
-
-// fillInNumberAndSeed stands in for the columns trial and seed, where the file lacks them.
-func (r *sheetReader) fillInNumberAndSeed(t *harness.Trial, placeInCell int) {
-	numbered := r.sheet.Has("trial")
-	if !numbered {
-		t.Number = placeInCell
-	}
-
-	switch {
-	case r.sheet.Has("seed"):
-	case numbered:
-		t.Seed = uint64(t.Number)
-	default: // nothing pairs the trials, so each gets a seed of its own
-		t.Seed = uint64(r.earlierTrials + len(r.trials))
-	}
+	r.file.rows = append(r.file.rows, t)
+	return row.Err()
 }
 
 // checkSpelling refuses a name that is all but the same as an earlier one in its column.
@@ -172,21 +113,14 @@ func (r *sheetReader) checkSpelling(row *csvfile.Row, column, name string) {
 	}
 }
 
-// qualifySharedTasks puts the experiment before the name of a task that several experiments have.
-func (r *sheetReader) qualifySharedTasks() {
-	for i, t := range r.trials {
-		if r.owners[t.Task] != r.experimentOf[i] {
-			t.Task = r.experimentOf[i] + "/" + t.Task
-		}
-	}
-}
-
 // readTrial leaves any mistake in the row's Err.
 func readTrial(row *csvfile.Row) *harness.Trial {
 	t := &harness.Trial{
 		Key: harness.Key{
 			Task:   row.Text("task"),
 			Arm:    row.Text("arm"),
+			Agent:  row.Text("agent"),
+			Model:  row.Text("model"),
 			Number: int(row.Count("trial")),
 		},
 		Seed:        uint64(row.Count("seed")),
@@ -224,14 +158,14 @@ func readTrial(row *csvfile.Row) *harness.Trial {
 	t.LowerBound = row.Flag("lower_bound") || presumedShort
 
 	// A cost of 0 is believed only of a trial that used no tokens.
-	dollars := row.Number("cost_usd")
+	dollars := row.Small("cost_usd")
 	free := row.Text("cost_usd") != "" && t.Usage.Total() == 0
 	if dollars > 0 || free {
 		t.Cost = &dollars
 	}
 
 	if row.Text("cold_cost_usd") != "" {
-		t.ColdCost = new(row.Number("cold_cost_usd"))
+		t.ColdCost = new(row.Small("cold_cost_usd"))
 	}
 	if parts := row.Text("cost_leaves_out"); parts != "" {
 		t.Unpriced = strings.Split(parts, listSeparator)
@@ -255,7 +189,7 @@ func readJudged(row *csvfile.Row) *harness.Judged {
 
 	judged := &harness.Judged{Usage: transcript.Usage{Input: row.Count("judge_tokens")}}
 	if row.Text("judge_cost_usd") != "" {
-		judged.Cost = new(row.Number("judge_cost_usd"))
+		judged.Cost = new(row.Small("judge_cost_usd"))
 	}
 	for model := range strings.SplitSeq(row.Text("judged_by"), listSeparator) {
 		if model != "" {
