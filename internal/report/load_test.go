@@ -129,6 +129,7 @@ func TestABaselineStandsForItsRun(t *testing.T) {
 		strings.Replace(text, `baseline": 1`, `baseline": 2`, 1): "upgrade toolfit",
 		strings.Replace(text, "\n", "\n<<<<<<< HEAD\n", 1):       "trials.csv:2: this is no baseline",
 		strings.Replace(text, `"arms": [`, `"arms": [null,`, 1):  "lost its manifest",
+		strings.Replace(text, `"price": null`, `"price": {"input": null}`, 1): "lost its manifest",
 		written(t, grown, "json"):                                "JSON, but no baseline",
 	} {
 		_, err := Load(csvFile(t, damaged))

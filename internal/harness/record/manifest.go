@@ -145,7 +145,10 @@ func (m *Manifest) Task(name string) *Task {
 // IsWhole reports whether a manifest that was read has nothing null where a reader would trip.
 func (m *Manifest) IsWhole() bool {
 	lacksPart := func(a *Arm) bool { return a == nil || slices.Contains(slices.Collect(maps.Values(a.Servers)), nil) }
-	return m != nil && !slices.Contains(m.Tasks, nil) && !slices.ContainsFunc(m.Arms, lacksPart)
+	if m == nil || m.Price != nil && (m.Price.Input == nil || m.Price.Output == nil) {
+		return false
+	}
+	return !slices.Contains(m.Tasks, nil) && !slices.ContainsFunc(m.Arms, lacksPart)
 }
 
 // Ran reports whether the arm was found in working order.
