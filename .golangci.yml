@@ -53,6 +53,16 @@ linters:
             - toolfit/internal/report
             - toolfit/internal/harness$
             - toolfit/internal/profile$
+        viewer:
+          files: ["**/internal/viewer/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow:
+            - toolfit/internal/support/
+            - toolfit/internal/model/
+            - toolfit/internal/harness$
+            - toolfit/internal/profile$
+            - toolfit/internal/report$
         harness:
           files: ["**/internal/harness/**", "!$test"]
           list-mode: lax

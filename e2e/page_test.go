@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"os"
+	"testing"
 
 	"github.com/tidwall/gjson"
 
@@ -25,7 +26,6 @@ const [modules, browser, file] = process.argv.slice(2);
   found.deadLinks = await page.evaluate(() => [...document.links].filter((a) => !document.getElementById(a.hash.slice(1))).length);
   if (await page.locator("#cost a").count()) {
     await page.locator("#cost a").first().click();
-    await page.locator(":target + details > summary").click();
     found.marks = await page.locator("mark:visible").allTextContents();
     found.sides = await page.locator("details[open] .sides > div").evaluateAll((all) => all.map((e) => e.getBoundingClientRect().top));
   }
@@ -40,16 +40,22 @@ const [modules, browser, file] = process.argv.slice(2);
 })();
 `
 
+func browserPath(t testing.TB) string {
+	if path := os.Getenv("TOOLFIT_BROWSER"); path != "" {
+		return path
+	}
+	return Need(t, "chromium")
+}
+
+// playwright returns the folder that holds playwright-core.
+func playwright(t testing.TB) string { return NPM(t, "@playwright/mcp", "0.0.86").Modules }
+
 // open holds a page to what all of ours promise, in real Chromium, and returns the rest of what was found.
 func (u *user) open(html string) gjson.Result {
 	t := u.t
 	needBrowser(t)
-	browser := os.Getenv("TOOLFIT_BROWSER")
-	if browser == "" {
-		browser = Need(t, "chromium")
-	}
 	u.write(map[string]string{"page.html": html, "inspect.cjs": inspector})
-	found := gjson.Parse(u.run("node inspect.cjs", NPM(t, "@playwright/mcp", "0.0.86").Modules, browser, u.path("page.html")).stdout)
+	found := gjson.Parse(u.run("node inspect.cjs", playwright(t), browserPath(t), u.path("page.html")).stdout)
 	Equal(t, "requests, problems, foreign elements and dead links", found.Get("[requests.#,problems,foreign,deadLinks]").Raw, "[1,[],0,0]")
 	Equal(t, "overflows on a desk, a phone and paper", found.Get("overflows").Raw, "[false,false,false]")
 	Equal(t, "backgrounds", found.Get("backgrounds").Raw, `["rgb(255, 255, 255)","rgb(20, 23, 27)","rgb(255, 255, 255)"]`)

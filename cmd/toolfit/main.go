@@ -38,6 +38,8 @@ func rootCommand() *cobra.Command {
 		runCommand(),
 		recordCommand(),
 		reportCommand(),
+		showCommand(),
+		viewCommand(),
 		compareCommand(),
 		rescoreCommand(),
 		profileCommand(),

@@ -69,7 +69,22 @@ func build(o report.Options, paths ...string) (*report.Matrix, error) {
 	return report.Build(sources, o)
 }
 
+// printSummary is print for the end of a run, where text is kept to one screen.
+func (r *reporting) printSummary(run string) error {
+	return r.printWith([]string{run}, func(w io.Writer, built *report.Matrix) error {
+		if *r.format != "text" {
+			return built.Write(w, *r.format)
+		}
+		built.WriteSummary(w, run)
+		return nil
+	})
+}
+
 func (r *reporting) print(paths ...string) error {
+	return r.printWith(paths, func(w io.Writer, built *report.Matrix) error { return built.Write(w, *r.format) })
+}
+
+func (r *reporting) printWith(paths []string, write func(io.Writer, *report.Matrix) error) error {
 	rule, err := r.rule()
 	if err != nil {
 		return err
@@ -80,7 +95,7 @@ func (r *reporting) print(paths ...string) error {
 	}
 
 	badGate := built.Hold(r.gates)
-	printErr := cli.Print(func(w io.Writer) error { return built.Write(w, *r.format) })
+	printErr := cli.Print(func(w io.Writer) error { return write(w, built) })
 	return errors.Join(badGate, printErr, built.Gates.Err())
 }
 

@@ -60,6 +60,7 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	r := &runFlags{options: o}
 	f := cmd.Flags()
 	f.IntVar(&o.Trials, "trials", 0, "trials of each task on each arm (default 5, or 1 with the reference model)")
+	f.StringArrayVar(&o.Only, "trial", nil, "only the trial `TASK/ARM/N`, with the seed that it has in a whole run; repeat for more")
 	f.BoolVar(&o.Rule.UntilDecided, "until-decided", false, "run in rounds until the verdict stands, for at most --trials of them (default 50)")
 	f.StringVar(&o.Out, "out", "", "the run's folder (default runs/NAME-TIME)")
 	f.Float64Var(&o.Budget, "budget", 0, "stop once the folder's trials have cost this many dollars")
@@ -121,8 +122,8 @@ func (r *runFlags) parse(cmd *cobra.Command) (o run.Options, err error) {
 func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "run EXPERIMENT",
-		Short: "Run an experiment's tasks through each arm, and print the report",
-		Long: "Run an experiment's tasks through each arm, and print the report.\n\n" +
+		Short: "Run an experiment's tasks through each arm, and print the verdict",
+		Long: "Run an experiment's tasks through each arm, and print the verdict.\n\n" +
 			"EXPERIMENT is a folder, or one of: " + strings.Join(experiments.Names, ", ") + ".\n" +
 			"A hosted model needs ANTHROPIC_API_KEY or OPENAI_API_KEY, and a local one no key. The same --out resumes a run.",
 		Example: "  toolfit run browser --trials 1\n" +
@@ -151,7 +152,7 @@ func runCommand() *cobra.Command {
 		if dir == "" {
 			return err
 		}
-		return errors.Join(err, show.print(dir))
+		return errors.Join(err, show.printSummary(dir))
 	}
 	return cmd
 }

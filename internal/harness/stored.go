@@ -21,6 +21,8 @@ type (
 	Rule            = record.Rule
 	Success         = record.Success
 
+	Reader   = record.Reader
+	Left     = record.Left
 	Key      = record.Key
 	Trial    = record.Trial
 	Verdict  = record.Verdict
@@ -40,9 +42,14 @@ type (
 
 // The values in them that a reader branches on.
 const (
-	ManifestFile = record.ManifestFile
-	Unproven     = record.Unproven
-	BuiltinAgent = record.BuiltinAgent
+	ManifestFile   = record.ManifestFile
+	TranscriptFile = record.TranscriptFile
+	AgentOutFile   = record.AgentOutFile
+	AgentErrFile   = record.AgentErrFile
+	ServersErrFile = record.ServersErrFile
+	LockFile       = record.LockFile
+	Unproven       = record.Unproven
+	BuiltinAgent   = record.BuiltinAgent
 
 	SuccessClean  = record.SuccessClean
 	SuccessPassed = record.SuccessPassed
@@ -63,11 +70,8 @@ const (
 // EndingKinds lists the ways in which a trial can end that its check cannot see.
 func EndingKinds() []EndingKind { return cause.Unseen }
 
-// ReadManifest returns a run's manifest. The error is fs.ErrNotExist if there is none.
-func ReadManifest(run string) (*Manifest, error) { return record.ReadManifest(run) }
-
-// ReadTrials returns a run's finished trials, in order.
-func ReadTrials(run string) ([]*Trial, error) { return record.ReadTrials(run) }
+// NewReader returns one that stays inside a folder, and parses each record once.
+func NewReader(dir string) (*Reader, error) { return record.NewReader(dir) }
 
 // Order compares trials by task, arm and number.
 func Order(a, b *Trial) int { return record.Order(a, b) }

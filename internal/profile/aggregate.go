@@ -3,6 +3,7 @@ package profile
 import (
 	"cmp"
 	"maps"
+	"math"
 	"slices"
 
 	"toolfit/internal/model/price"
@@ -92,8 +93,15 @@ func (a *aggregator) addLog(path string, log *parsedLog) {
 	a.addFindings(file, findAll(log, schemaByte))
 
 	a.context = nil
-	if len(a.files) == 1 && len(log.threads) > 0 {
-		a.context = contextPoints(log.threads[0])
+	if len(log.threads) == 0 {
+		return
+	}
+	points := contextPoints(log.threads[0])
+	for _, column := range thin(points, outlineColumns) {
+		file.outline = append(file.outline, int32(min(column.Tokens, math.MaxInt32)))
+	}
+	if len(a.files) == 1 {
+		a.context = points
 	}
 }
 
@@ -164,6 +172,7 @@ func (a *aggregator) finish() *Profile {
 		Context:  a.context,
 		Notes:    renderNotes(a.caveats, a.skipped),
 		Skipped:  a.skipped,
+		Scripted: a.caveats.scriptedLogs > 0,
 	}
 }
 

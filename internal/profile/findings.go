@@ -19,7 +19,8 @@ const (
 type finding struct {
 	kind        string
 	file        *File
-	first, last int // places in the file
+	first, last int   // places in the file
+	places      []int // of its first items
 	tool        string
 	count       int
 	cost        amount
@@ -45,6 +46,15 @@ func (f *finding) include(it *item) {
 		f.first = place
 	}
 	f.last = max(f.last, place)
+	f.notePlace(it)
+}
+
+func (f *finding) notePlace(it *item) {
+	const maxPlaces = 100
+
+	if len(f.places) < maxPlaces {
+		f.places = append(f.places, int(it.place))
+	}
 }
 
 // findAll looks through a log whose tokens have been attributed.

@@ -18,6 +18,8 @@ func renderFindings(findings []*finding) []*Finding {
 			Kind:        f.kind,
 			Path:        f.file.Path,
 			Place:       f.first,
+			Last:        max(f.last, f.first),
+			places:      f.places,
 			Where:       f.where(),
 			Tool:        f.tool,
 			Count:       f.count,

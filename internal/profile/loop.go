@@ -174,7 +174,7 @@ func newLoopFinding(t *thread, calls []*item) *finding {
 	})
 
 	cost, requests := loopCost(t, calls)
-	return &finding{
+	f := &finding{
 		kind:     kindLoop,
 		first:    int(calls[0].place),
 		last:     int(calls[len(calls)-1].place),
@@ -184,6 +184,10 @@ func newLoopFinding(t *thread, calls []*item) *finding {
 		saving:   cost.times(max(1-batchRequests/float64(requests), 0)),
 		evidence: loopEvidence{mainToolCalls: byTool[mainTool], otherTools: len(byTool) - 1, requests: requests},
 	}
+	for _, call := range calls {
+		f.notePlace(call)
+	}
+	return f
 }
 
 // loopCost adds up the requests that made a loop's calls, and those between them.

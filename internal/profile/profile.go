@@ -33,6 +33,8 @@ type Profile struct {
 	Context []Point  `json:"context,omitempty"`
 	Notes   []string `json:"notes"`
 	Skipped Skipped  `json:"skipped"`
+	// Scripted is set if a script played the model in some log, whose totals are then estimates too.
+	Scripted bool `json:"scripted,omitempty"`
 }
 
 // Totals are measured. Input never includes cached tokens.
@@ -92,6 +94,7 @@ type Finding struct {
 	Kind   string   `json:"kind"`
 	Path   string   `json:"path"`
 	Place  int      `json:"place"` // a line, or a step of ATIF
+	Last   int      `json:"last_place"`
 	Where  string   `json:"where"`
 	Tool   string   `json:"tool,omitempty"`
 	Count  int      `json:"count"`
@@ -104,6 +107,8 @@ type Finding struct {
 	SavedCost   *float64 `json:"saving_usd"`
 	// Differs is set on a retyped argument whose copy is not its source.
 	Differs bool `json:"differs,omitempty"`
+
+	places []int // of its first calls or results
 }
 
 // A File is one log.
@@ -112,6 +117,8 @@ type File struct {
 	Format string `json:"format"`
 	Totals Totals `json:"totals"`
 	Top    string `json:"top_finding,omitempty"`
+
+	outline []int32 // of its context, in a few points
 }
 
 // A Point is one request's context.
@@ -140,6 +147,23 @@ func Paths(ctx context.Context, paths []string, prices *price.Table) (*Profile, 
 	if err != nil {
 		return nil, err
 	}
+	return fromSources(ctx, sources, paths, prices)
+}
+
+// Found is Paths for files that were found in the user's folders, and need not be logs.
+func Found(ctx context.Context, files, folders []string, prices *price.Table) (*Profile, error) {
+	sources, err := listSources(files)
+	if err != nil {
+		return nil, err
+	}
+	for i := range sources {
+		sources[i].named = false
+	}
+	return fromSources(ctx, sources, folders, prices)
+}
+
+// fromSources takes the paths that the user gave, for its errors.
+func fromSources(ctx context.Context, sources []source, paths []string, prices *price.Table) (*Profile, error) {
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 

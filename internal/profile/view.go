@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"time"
@@ -86,6 +87,26 @@ func (p *Profile) Locate(x *Finding) string {
 	return x.Path + ", " + x.Where
 }
 
+// Basis says how far the figures are measured.
+func (p *Profile) Basis() string {
+	if p.Scripted {
+		return "a script played the model, so the total and the split are estimated"
+	}
+	return "the total is measured, the split estimated"
+}
+
+// NothingFound says what was looked for, and where the tokens went instead.
+func (p *Profile) NothingFound() string {
+	text := "None. It looked for loops that a script could run, results that were read twice, arguments retyped from a result, " +
+		"large results that stayed in the context, and tools that were offered and never called."
+	if len(p.Causes) == 0 {
+		return text
+	}
+
+	largest := slices.MaxFunc(p.Causes, func(a, b Part) int { return cmp.Compare(a.Tokens, b.Tokens) })
+	return fmt.Sprintf("%s The largest cause is %s, with %s of the tokens.", text, Describe(largest.Kind), p.bar("", largest).Percent)
+}
+
 // Top returns the findings to show.
 func (p *Profile) Top() []*Finding { return p.Findings[:min(len(p.Findings), shownFindings)] }
 
@@ -163,11 +184,11 @@ func (p *Profile) Growth() string {
 		phrase.Count(len(p.Context), "request"), phrase.Count(p.Totals.Compactions, "compaction"))
 }
 
-// columns thins the context to at most so many points, keeping peaks and compactions.
-func (p *Profile) columns(most int) []Point {
-	columns := make([]Point, min(most, len(p.Context)))
-	for i, point := range p.Context {
-		column := &columns[i*len(columns)/len(p.Context)]
+// thin returns at most so many points, keeping peaks and compactions.
+func thin(points []Point, most int) []Point {
+	columns := make([]Point, min(most, len(points)))
+	for i, point := range points {
+		column := &columns[i*len(columns)/len(points)]
 		column.Tokens = max(column.Tokens, point.Tokens)
 		column.Compacted = column.Compacted || point.Compacted
 	}

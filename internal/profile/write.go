@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"toolfit/internal/support/document"
+	"toolfit/internal/support/phrase"
 )
 
 // Write lays a profile out for a terminal.
@@ -23,9 +24,9 @@ func (p *Profile) Write(out io.Writer) error {
 }
 
 func (p *Profile) writeFindings(w document.Writer) {
-	w.Heading("Findings, the dearest first (estimated; they may overlap)")
+	w.Heading("Findings, the costliest first (estimated; they may overlap)")
 	if len(p.Findings) == 0 {
-		w.Paragraph("None.")
+		w.Paragraph(p.NothingFound())
 	}
 
 	for i, x := range p.Top() {
@@ -49,7 +50,7 @@ func (p *Profile) writeCauses(w document.Writer) {
 			table.Add("· "+part.Name, part.Tokens, part.Percent, part.Dollars)
 		}
 	}
-	w.Heading("Where the tokens went (the total is measured, the split estimated)")
+	w.Heading("Where the tokens went (" + p.Basis() + ")")
 	w.Table(table)
 }
 
@@ -65,7 +66,7 @@ func (p *Profile) writeContext(w document.Writer) {
 
 	var sparkline strings.Builder
 	peak := p.peakContext()
-	for _, column := range p.columns(sparklineColumns) {
+	for _, column := range thin(p.Context, sparklineColumns) {
 		if column.Compacted {
 			sparkline.WriteString("|")
 		}
@@ -88,9 +89,13 @@ func (p *Profile) writeFiles(w document.Writer) {
 		t := f.Totals
 		table.Add(endOfPath(f.Path), f.Top, number(int64(t.Requests)), number(t.Tokens), t.dollars("unknown"))
 	}
-	w.Heading("The dearest logs")
+	if len(p.Files) > shownFiles {
+		w.Heading(fmt.Sprintf("The %d costliest of %s", shownFiles, phrase.Count(len(p.Files), "log")))
+	} else {
+		w.Heading("Logs, the costliest first")
+	}
 	w.Table(table)
-	w.Paragraph("Profile one of them for its detail.")
+	w.Paragraph("Profile one of them for its detail, or read them all with toolfit view.")
 }
 
 // pathWidth is how many characters of a file's path fit in the table.

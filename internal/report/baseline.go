@@ -5,12 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"os"
 	"strings"
 	"time"
 
 	"toolfit/internal/harness"
 	"toolfit/internal/model/transcript"
 	"toolfit/internal/support/plainjson"
+	"toolfit/internal/support/textfile"
 	"toolfit/internal/support/usererror"
 )
 
@@ -83,6 +85,8 @@ func (m *Matrix) writeBaseline(w io.Writer) error {
 		manifest := *r.source.Manifest
 		manifest.Created = time.Time{}
 		manifest.Shard = ""
+		manifest.Budget = 0
+		manifest.Source = ""
 		manifest.Rule = r.source.Rule
 
 		var trials []string
@@ -132,4 +136,18 @@ func lineOfError(text string, err error) int {
 		return 0
 	}
 	return 1 + strings.Count(text[:min(int(syntax.Offset), len(text))], "\n")
+}
+
+// IsBaseline reports whether a file starts as a baseline does.
+func IsBaseline(path string) bool {
+	const start = 200
+
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+
+	text, _ := io.ReadAll(io.LimitReader(textfile.Decode(file), start))
+	return strings.Contains(string(text), `"toolfit_baseline"`)
 }

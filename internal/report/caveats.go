@@ -165,7 +165,7 @@ func flaggedCaveat(c *Cell) Caveat {
 
 func (r *Report) caveatsOfSettings(m *harness.Manifest) []Caveat {
 	var caveats []Caveat
-	if missing := r.source.missingTrials(); missing > 0 {
+	if missing := r.source.Missing(); missing > 0 {
 		caveats = append(caveats, Caveat{Kind: CaveatUnfinished, Trials: missing, Manifest: m})
 	}
 

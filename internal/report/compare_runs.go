@@ -3,6 +3,7 @@ package report
 import (
 	"slices"
 
+	"toolfit/internal/harness"
 	"toolfit/internal/support/usererror"
 )
 
@@ -70,4 +71,33 @@ func (all *Comparisons) Hold(g Gates) error {
 		all.Gates = append(all.Gates, Outcome{Gate: gateComplete, Reason: "the second run lacks " + driver})
 	}
 	return err
+}
+
+// A Rematch is one trial as two runs had it.
+type Rematch struct {
+	Before, After *harness.Trial
+	First, Second *Report // that hold them
+}
+
+// Rematches returns one for each cell that both runs have: the first trial that ended otherwise, or else the first of all.
+func (all *Comparisons) Rematches() (found []Rematch) {
+	for _, c := range all.Drivers {
+		for _, move := range c.Cells {
+			best := Rematch{Before: move.Before.all[0], After: move.After.all[0], First: c.before, Second: c.after}
+			bySeed := map[uint64]*harness.Trial{}
+			for _, t := range move.After.all {
+				bySeed[t.Seed] = t
+			}
+
+			for _, before := range move.Before.all {
+				if after := bySeed[before.Seed]; after != nil && BriefOf(after) != BriefOf(before) {
+					best.Before = before
+					best.After = after
+					break
+				}
+			}
+			found = append(found, best)
+		}
+	}
+	return found
 }

@@ -149,7 +149,7 @@ func (r *Report) shortfalls(needsAllShards bool) (gaps []string) {
 			gaps = append(gaps, "it lacks the shards "+firstFew(note.Names))
 		}
 	}
-	if missing := r.source.missingTrials(); missing > 0 {
+	if missing := r.source.Missing(); missing > 0 {
 		gaps = append(gaps, fmt.Sprintf("%d of its %s have no record", missing, phrase.Count(r.source.Manifest.Planned, "trial")))
 	}
 	if len(r.source.Trials) == 0 && needsAllShards && len(gaps) == 0 {

@@ -15,13 +15,16 @@ import (
 
 // Load reads run folders and baselines, or trials CSV files, and returns a source for each driver in them.
 // A folder that holds runs, as a download of shards does, stands for them.
-func Load(paths ...string) ([]*Source, error) {
+func Load(paths ...string) ([]*Source, error) { return LoadWith(new(harness.Reader), paths...) }
+
+// LoadWith is Load with a reader for the folders.
+func LoadWith(reader *harness.Reader, paths ...string) ([]*Source, error) {
 	paths, err := distinct(expandFolders(paths))
 	if err != nil {
 		return nil, err
 	}
 
-	var l loader
+	l := loader{reader: reader}
 	for _, path := range paths {
 		if err := l.read(path); err != nil {
 			return nil, err
@@ -42,19 +45,21 @@ func Load(paths ...string) ([]*Source, error) {
 			return nil, usererror.At(s.firstPath, 0, "scripted trials and a model's cannot be reported together; report them apart")
 		}
 		s.Scripted = s.Scripted || scripted > 0
+		s.reader = reader
 	}
 	return sources, nil
 }
 
 // A loader holds what has been read.
 type loader struct {
-	parts []*part
-	files []*trialsFile
+	reader *harness.Reader
+	parts  []*part
+	files  []*trialsFile
 }
 
 func (l *loader) read(path string) error {
 	if info, err := os.Stat(path); err == nil && info.IsDir() {
-		parts, err := readRun(path)
+		parts, err := readRun(l.reader, path)
 		l.parts = append(l.parts, parts...)
 		return err
 	}

@@ -99,7 +99,7 @@ func nameByFile(files []*trialsFile) {
 
 // mergeRows makes a source of one driver's rows.
 func mergeRows(rows []*trialsRow) *Source {
-	s := &Source{Driver: rows[0].Driver(), firstPath: rows[0].file.path}
+	s := &Source{Driver: rows[0].Driver(), firstPath: rows[0].file.path, seeded: rows[0].file.sheet.Has("seed")}
 
 	var experiments nameOrder
 	rowOf := map[*harness.Trial]*trialsRow{}

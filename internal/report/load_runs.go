@@ -21,9 +21,9 @@ type part struct {
 	trials   []*harness.Trial
 }
 
-func readRun(run string) (parts []*part, err error) {
+func readRun(reader *harness.Reader, run string) (parts []*part, err error) {
 	for _, dir := range harness.DriverDirs(run) {
-		m, err := harness.ReadManifest(dir)
+		m, err := reader.Manifest(dir)
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil, usererror.At(dir, 0, "there is no %s here; name a run's folder or a trials CSV", harness.ManifestFile)
 		}
@@ -31,7 +31,7 @@ func readRun(run string) (parts []*part, err error) {
 			return nil, err
 		}
 
-		trials, err := harness.ReadTrials(dir)
+		trials, err := reader.Trials(dir)
 		if err != nil {
 			return nil, err
 		}
@@ -73,7 +73,7 @@ func mergeParts(parts []*part) (*Source, error) {
 	missing := missingTrialsOf(parts)
 
 	m := parts[0].manifest
-	s := &Source{Experiment: m.Experiment, Driver: m.Driver(), Manifest: m, Scripted: m.Scripted, firstPath: parts[0].path}
+	s := &Source{Experiment: m.Experiment, Driver: m.Driver(), Manifest: m, Scripted: m.Scripted, firstPath: parts[0].path, seeded: true}
 	for _, p := range parts {
 		if err := checkAlike(s.firstPath, p.path, harness.Differences(m, p.manifest)); err != nil {
 			return nil, err

@@ -58,7 +58,7 @@ func summary(m *Matrix) string {
 	var lines []string
 	for _, r := range m.Reports {
 		arm := r.Arms[0]
-		lines = append(lines, fmt.Sprintf("%s: %d of %v, %d missing", r.Model, arm.Clean, *arm.MeanTokens, r.source.missingTrials()))
+		lines = append(lines, fmt.Sprintf("%s: %d of %v, %d missing", r.Model, arm.Clean, *arm.MeanTokens, r.source.Missing()))
 	}
 	return strings.Join(lines, "; ")
 }
@@ -126,11 +126,11 @@ func TestABaselineStandsForItsRun(t *testing.T) {
 	Contains(t, printed(t, held(t, fromFile(t, saved, ""), grown, Gates{}), "md"), "grew from 33 to 334 tokens", "1.50x")
 
 	for damaged, want := range map[string]string{
-		strings.Replace(text, `baseline": 1`, `baseline": 2`, 1): "upgrade toolfit",
-		strings.Replace(text, "\n", "\n<<<<<<< HEAD\n", 1):       "trials.csv:2: this is no baseline",
-		strings.Replace(text, `"arms": [`, `"arms": [null,`, 1):  "lost its manifest",
+		strings.Replace(text, `baseline": 1`, `baseline": 2`, 1):              "upgrade toolfit",
+		strings.Replace(text, "\n", "\n<<<<<<< HEAD\n", 1):                    "trials.csv:2: this is no baseline",
+		strings.Replace(text, `"arms": [`, `"arms": [null,`, 1):               "lost its manifest",
 		strings.Replace(text, `"price": null`, `"price": {"input": null}`, 1): "lost its manifest",
-		written(t, grown, "json"):                                "JSON, but no baseline",
+		written(t, grown, "json"):                                             "JSON, but no baseline",
 	} {
 		_, err := Load(csvFile(t, damaged))
 		Fails(t, err, want)

@@ -1,7 +1,9 @@
 package report
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"toolfit/internal/support/phrase"
@@ -111,4 +113,26 @@ func (a Advice) Evidence() string {
 		sentences = append(sentences, fact.sentence(a))
 	}
 	return strings.Join(sentences, " ")
+}
+
+// Title is the headline as one short sentence. A script's headline has one for each arm.
+func (r *Report) Title() string {
+	if r.OnlyTriggers() {
+		return r.Headline()
+	}
+	return r.Verdict.Title()
+}
+
+// Title names only the cheapest and the costliest of a script's arms.
+func (a Advice) Title() string {
+	ratios := where(a.Costs, func(ratio Ratio) bool { return ratio.Metric == tokens })
+	if len(ratios) == 0 {
+		return a.Headline()
+	}
+
+	ratios = append(ratios, Ratio{Arm: ratios[0].Against, Value: 1})
+	slices.SortStableFunc(ratios, func(a, b Ratio) int { return cmp.Compare(a.Value, b.Value) })
+	least := ratios[0]
+	most := ratios[len(ratios)-1]
+	return fmt.Sprintf("%s takes the fewest tokens, and %s %sx as many.", least.Arm, most.Arm, factor(most.Value/least.Value))
 }

@@ -19,9 +19,9 @@ func (all *Comparisons) Write(w io.Writer, format string) error {
 	case "junit":
 		return writeJUnit(w, all.after, all.Gates)
 	case "md":
-		all.writeDocument(document.Markdown(w))
+		all.LayOut(document.Markdown(w))
 	default:
-		all.writeDocument(document.Text(w))
+		all.LayOut(document.Text(w))
 	}
 	return nil
 }
@@ -44,7 +44,8 @@ func (all *Comparisons) MarshalJSON() ([]byte, error) {
 	}{Format, all.Drivers, all.OnlyBefore, all.OnlyAfter, all.Gates}), nil
 }
 
-func (all *Comparisons) writeDocument(w document.Writer) {
+// LayOut writes the comparisons as a document.
+func (all *Comparisons) LayOut(w document.Writer) {
 	for _, c := range all.Drivers {
 		c.writeDocument(w)
 	}

@@ -102,6 +102,9 @@ func (f Fact) priceClause(rule Rule) string {
 }
 
 func (f Fact) describeBasis() string {
+	if len(f.Names) == 0 && f.Count == 2 {
+		return "These figures are over both tasks."
+	}
 	if len(f.Names) == 0 {
 		return fmt.Sprintf("These figures are over all %s.", phrase.Count(f.Count, "task"))
 	}

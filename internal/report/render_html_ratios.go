@@ -49,7 +49,7 @@ func (r *Report) ratioChart(groups []ratioGroup) ratioChart {
 		section := &chart.Sections[len(chart.Sections)-1]
 		section.Rows = append(section.Rows, ratioRow{
 			Arms:    group.arms(),
-			Colour:  r.colour(group[0].Arm),
+			Colour:  r.Colour(group[0].Arm),
 			Marks:   axis.marks(group),
 			Figures: group.figures(r.metrics()),
 		})

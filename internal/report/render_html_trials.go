@@ -1,159 +1,138 @@
 package report
 
 import (
+	"cmp"
+	"fmt"
 	"slices"
-	"strings"
 
 	"toolfit/internal/harness"
-	"toolfit/internal/model/transcript"
-	"toolfit/internal/support/display"
+	"toolfit/internal/model/conversation"
 	"toolfit/internal/support/phrase"
+	"toolfit/internal/support/shellword"
 )
 
-// A page lists every trial, and shows the calls of as many as keep it quick to open.
+// A file lists every trial, and holds the conversations of as many as keep it quick to open.
 const (
-	shownTrials      = 400
-	shownCalls       = 60             // of one trial, besides those with a violation
-	shownBrokenCalls = 2 * shownCalls // beyond which not even those are shown
-	shownText        = 600            // bytes of a call
-	shownResult      = shownText / 3  // bytes of its result
-	openRounds       = 10             // of a task; the rest are folded away
+	shownTrials  = 400
+	shownEntries = 120  // of one trial, besides calls with a violation and the last words
+	shownText    = 600  // bytes of a call or a result
+	shownWords   = 3000 // bytes of a prompt or of the last words
+	openRounds   = 10   // of a task; the rest are folded away
 )
 
 type trialsView struct {
-	Task         string
-	First, Later []round
+	Task, ID     string
+	First, Later []*round
 }
 
 // A round is the trials of a task that share a seed.
 type round struct {
 	Number int
 	Sides  []side // one for each arm
-	Shown  bool   // the page holds its calls
+	Shown  bool   // the page holds its conversations
+	Open   bool   // a link leads here
+	Prompt *conversation.Entry
 }
 
 // A side is one arm's trial in a round.
 type side struct {
 	*harness.Trial // nil if the arm has none
+	ID             string
 	Colour         int
-	Brief          briefOutcome
+	Brief          Brief
 	Cost           string
-	Calls          []callView
-	Skipped        int // calls that are left out
+
+	Reasons []string
+	Entries []*conversation.Entry
+	Skipped string // says how many entries are left out
+	Command string // that prints all of it
 }
 
-// More says how many calls are left out.
-func (s side) More() string { return phrase.Count(s.Skipped, "more call") }
+// layOutTrials lists each task's, and says what the page holds of them.
+func (v *pageView) layOutTrials() {
+	hasTranscripts := slices.ContainsFunc(v.source.Trials, func(t *harness.Trial) bool { return t.Dir != "" })
+	shownRounds := max(shownTrials/max(len(v.Cells), 1), 1)
+	sampled := false
 
-type callView struct {
-	Number       int
-	Tool, Result string
-	Parts        []textPart
-	Broken       []string // the rules that it breaks
-}
-
-// A textPart is a piece of a call's text, which is marked if it breaks a rule.
-type textPart struct {
-	Text   string
-	Marked bool
-}
-
-// A briefOutcome is how a trial ended, without the details.
-type briefOutcome string
-
-const (
-	briefError    briefOutcome = "error"
-	briefClean    briefOutcome = "clean"
-	briefNoRoute  briefOutcome = "no route"
-	briefNotValid briefOutcome = "passed, not valid"
-	briefTimedOut briefOutcome = "timed out"
-	briefFailed   briefOutcome = "failed"
-)
-
-func brief(t *harness.Trial) briefOutcome {
-	switch {
-	case !isScored(t):
-		return briefError
-	case t.Clean():
-		return briefClean
-	case t.NoRoute != "":
-		return briefNoRoute
-	case t.Passed:
-		return briefNotValid
-	case t.TimedOut:
-		return briefTimedOut
-	}
-	return briefFailed
-}
-
-// trialViews lays out each task's trials, and reports whether it left out the calls of some.
-func (r *Report) trialViews() (views []trialsView, sampled bool) {
-	shownRounds := max(shownTrials/max(len(r.Cells), 1), 1)
-	for _, task := range r.tasks {
-		rounds := r.roundsOf(task)
-		if len(rounds) > shownRounds {
-			sampled = true
+	v.landings = map[[2]string]string{}
+	for _, task := range v.tasks {
+		rounds := v.roundsOf(task)
+		sampled = sampled || len(rounds) > shownRounds
+		if hasTranscripts {
+			shown := pickRounds(rounds, shownRounds)
+			for _, one := range shown {
+				v.show(one)
+			}
+			v.land(task.name, shown)
 		}
 
-		for _, shown := range pickRounds(rounds, shownRounds) {
-			shown.Shown = true
-			for i := range shown.Sides {
-				shown.Sides[i].readCalls()
+		view := trialsView{Task: task.name, ID: v.anchor(task.name)}
+		for i, one := range rounds {
+			if i < openRounds || one.Open {
+				view.First = append(view.First, one)
+			} else {
+				view.Later = append(view.Later, one)
 			}
 		}
-
-		open := min(len(rounds), openRounds)
-		views = append(views, trialsView{Task: task.name, First: rounds[:open], Later: rounds[open:]})
+		v.Trials = append(v.Trials, view)
 	}
-	return views, sampled
+	v.TrialsNote = describeTrials(v.source.seeded, hasTranscripts, sampled)
 }
 
-func (r *Report) roundsOf(task *row) []round {
-	arms := r.armNames()
+func describeTrials(seeded, hasTranscripts, sampled bool) (note string) {
+	if seeded {
+		note = "The trials in a row share a seed, so they met the same world. "
+	}
+	if !hasTranscripts {
+		return note + "They come from a file that holds only their figures, so there are no calls to show."
+	}
 
-	var rounds []round
-	bySeed := map[uint64]int{}
+	note += fmt.Sprintf("Open a row to read the prompt, each arm's calls and its last words. This file cuts each call and result at %d bytes, "+
+		"and leaves out system prompts, thinking, images and files. Whoever has the run can read those with `toolfit view`.", shownText)
+	if sampled {
+		note += " In a run this large, it holds a row for each way of ending, and the earliest rows."
+	}
+	return note
+}
+
+func (r *Report) roundsOf(task *row) (rounds []*round) {
+	arms := r.armNames()
+	bySeed := map[uint64]*round{}
+	byNumber := !r.source.seeded
 	for _, c := range task.cells {
 		arm := slices.Index(arms, c.Arm)
-		colour := r.colour(c.Arm)
 		for _, t := range c.all {
-			// Merged runs may repeat a seed, which then starts another round.
-			i, seen := bySeed[t.Seed]
-			if !seen || rounds[i].Sides[arm].Trial != nil {
-				i = len(rounds)
-				bySeed[t.Seed] = i
-				rounds = append(rounds, round{Number: t.Number, Sides: make([]side, len(arms))})
+			key := t.Seed
+			if byNumber {
+				key = uint64(t.Number)
 			}
-			rounds[i].Sides[arm] = side{Trial: t, Colour: colour, Brief: brief(t), Cost: r.formatCost(t)}
+
+			// Merged files may repeat a key, which then starts another round.
+			if bySeed[key] == nil || bySeed[key].Sides[arm].Trial != nil {
+				bySeed[key] = &round{Number: t.Number, Sides: make([]side, len(arms))}
+				rounds = append(rounds, bySeed[key])
+			}
+			bySeed[key].Sides[arm] = side{Trial: t, Colour: r.Colour(c.Arm), Brief: BriefOf(t), Cost: r.Cost(t)}
 		}
 	}
 
-	slices.SortStableFunc(rounds, func(a, b round) int { return a.Number - b.Number })
+	slices.SortStableFunc(rounds, func(a, b *round) int { return a.Number - b.Number })
 	return rounds
 }
 
-func (r *Report) formatCost(t *harness.Trial) string {
-	alone := []*harness.Trial{t}
-	used := tokens.format(tokens.mean(alone), alone)
-	if r.Unpriced {
-		return used + " tokens"
-	}
-	return used + " · " + cost.format(t.Cost, alone)
-}
-
 // pickRounds picks at most n rounds to show: each arm's ways of ending and of escaping once, and then the earliest.
-func pickRounds(rounds []round, n int) []*round {
+func pickRounds(rounds []*round, n int) []*round {
 	type event struct {
 		arm     string
-		outcome briefOutcome
+		outcome Brief
 		escape  string
 	}
 
 	var novel, rest []*round
 	seen := map[event]bool{}
-	for i := range rounds {
+	for _, one := range rounds {
 		seenBefore := len(seen)
-		for _, s := range rounds[i].Sides {
+		for _, s := range one.Sides {
 			if s.Trial == nil {
 				continue
 			}
@@ -164,9 +143,9 @@ func pickRounds(rounds []round, n int) []*round {
 		}
 
 		if len(seen) > seenBefore {
-			novel = append(novel, &rounds[i])
+			novel = append(novel, one)
 		} else {
-			rest = append(rest, &rounds[i])
+			rest = append(rest, one)
 		}
 	}
 
@@ -174,91 +153,68 @@ func pickRounds(rounds []round, n int) []*round {
 	return ranked[:min(n, len(ranked))]
 }
 
-// readCalls fills in the calls from the trial's transcript, if it has one that can be read.
-func (s *side) readCalls() {
-	if s.Trial == nil {
-		return
-	}
-	said, evidence, err := s.Transcript()
-	if err != nil {
-		return
-	}
-
-	number := 0
-	for step, call := range said.Calls() {
-		number++
-		broken := where(s.Violations, func(v harness.Violation) bool { return v.Call == call.ID })
-		shownForViolation := len(broken) > 0 && len(s.Calls) <= shownBrokenCalls
-		if number > shownCalls && !shownForViolation {
-			s.Skipped++
+// land picks the trial that each cell's link leads to: its first that was not clean, or else its first. That round is open from the start.
+func (v *pageView) land(task string, shown []*round) {
+	for arm, name := range v.armNames() {
+		own := where(shown, func(one *round) bool { return one.Sides[arm].Trial != nil })
+		if len(own) == 0 {
 			continue
 		}
 
-		slices.SortStableFunc(broken, func(a, b harness.Violation) int { return a.Start - b.Start })
-		result, _ := step.Result(call.ID)
-		s.Calls = append(s.Calls, callView{
-			Number: number,
-			Tool:   toolLabel(evidence.Surface, call),
-			Result: shortResult(result),
-			Parts:  markViolations(callText(evidence.Surface, call), broken),
-			Broken: describeViolations(broken),
-		})
+		one := own[max(slices.IndexFunc(own, func(one *round) bool { return !one.Sides[arm].Clean() }), 0)]
+		one.Open = true
+		one.Sides[arm].ID = fmt.Sprintf("%s-%d", v.anchor(task), arm)
+		v.landings[[2]string{task, name}] = one.Sides[arm].ID
 	}
 }
 
-// toolLabel does not name a shell call's program, since the whole command is shown below it.
-func toolLabel(s *harness.Surface, call transcript.Call) string {
-	if s.Dialect.Tools[call.Name].Kind == harness.ToolShell {
-		return "shell"
-	}
-	return s.Label(call)
-}
-
-func callText(s *harness.Surface, call transcript.Call) string {
-	if subject := s.Subject(call); subject != "" {
-		return subject
-	}
-	return oneLine(string(call.Arguments))
-}
-
-func shortResult(result string) string {
-	result, _, _ = strings.Cut(result, "<system-reminder>") // the agent's, not the tool's
-	result = display.Clip(result, shownText)                // so that a huge one is not split into words
-	return display.Clip(oneLine(result), shownResult)
-}
-
-func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
-
-// markViolations cuts a call's text at the spans of its violations, which are in order and may overlap.
-func markViolations(text string, violations []harness.Violation) []textPart {
-	var parts []textPart
-	done := 0
-	for _, v := range violations {
-		start := max(v.Start, done)
-		end := min(v.End, len(text))
-		if v.End == 0 { // the whole call is at fault
-			end = len(text)
-		}
-		if start >= end {
+// show fills in a round's conversations. The prompt stands above them, unless an arm had another.
+func (r *Report) show(one *round) {
+	one.Shown = true
+	for i := range one.Sides {
+		s := &one.Sides[i]
+		if s.Trial == nil {
 			continue
 		}
 
-		parts = append(parts,
-			textPart{Text: display.Clip(text[done:start], shownText)},
-			textPart{Text: display.Clip(text[start:end], shownText), Marked: true})
-		done = end
+		reading := r.Read(s.Trial)
+		s.Reasons = shorten(reading.Reasons())
+		s.Command = shellword.Join("toolfit", "show", "RUN", s.Key.String(), "--full")
+		s.Entries, s.Skipped = excerpt(reading.Conversation)
+
+		if len(s.Entries) > 0 && s.Entries[0].Kind == conversation.Prompt {
+			one.Prompt = cmp.Or(one.Prompt, s.Entries[0])
+			if s.Entries[0].Text() == one.Prompt.Text() {
+				s.Entries = s.Entries[1:]
+			}
+		}
 	}
-	return append(parts, textPart{Text: display.Clip(text[done:], shownText)})
 }
 
-func describeViolations(violations []harness.Violation) []string {
-	var lines []string
-	for _, v := range violations {
-		line := v.Rule + ": " + v.Pattern
-		if v.Blocked {
-			line += " (blocked)"
+// excerpt returns what a file holds of a conversation, and says how much it skips.
+func excerpt(whole conversation.Conversation) (kept []*conversation.Entry, skipped string) {
+	all := where(slices.Collect(whole.Entries()), func(e *conversation.Entry) bool {
+		return !e.IsBackground() && e.Kind != conversation.Thought
+	})
+
+	for i, entry := range all {
+		isLastWords := i == len(all)-1 && entry.Kind == conversation.Said
+		isEscape := len(entry.Notes) > 0 && len(kept) < 2*shownEntries
+		if i >= shownEntries && !isLastWords && !isEscape {
+			continue
 		}
-		lines = appendOnce(lines, line)
+
+		entry.ID = ""
+		if isLastWords || entry.Kind == conversation.Prompt {
+			entry.Shorten(shownWords)
+		} else {
+			entry.Shorten(shownText)
+		}
+		kept = append(kept, entry)
 	}
-	return lines
+
+	if len(kept) < len(all) {
+		skipped = phrase.Count(len(all)-len(kept), "later message")
+	}
+	return kept, skipped
 }

@@ -123,7 +123,7 @@ func (r *Report) junitCases() (cases []junitCase) {
 		case t.Arm == baselineArm:
 			c.Skipped = newJUnitMessage("the baseline arm is there to fail")
 		default:
-			c.Failure = newJUnitMessage(side{Trial: t, Brief: brief(t)}.Outcome())
+			c.Failure = newJUnitMessage(t.Outcome())
 		}
 		cases = append(cases, c)
 	}

@@ -81,13 +81,7 @@ func (m *Matrix) MarshalJSON() ([]byte, error) {
 
 func (m *Matrix) writeDocument(w document.Writer) {
 	if m.single() == nil {
-		w.Heading(m.Reports[0].Experiment + ": " + m.about())
-		var verdicts []string
-		for _, r := range m.Reports {
-			verdicts = append(verdicts, m.nameOf(r)+": "+r.briefVerdict())
-		}
-		w.List(verdicts)
-		w.Paragraph(m.Agreement.Headline())
+		m.writeVerdicts(w)
 		m.writeSideBySide(w)
 	}
 
@@ -95,6 +89,16 @@ func (m *Matrix) writeDocument(w document.Writer) {
 		r.writeDocument(w)
 	}
 	m.writeEnd(w)
+}
+
+func (m *Matrix) writeVerdicts(w document.Writer) {
+	w.Heading(m.Reports[0].Experiment + ": " + m.about())
+	var verdicts []string
+	for _, r := range m.Reports {
+		verdicts = append(verdicts, m.nameOf(r)+": "+r.briefVerdict())
+	}
+	w.List(verdicts)
+	w.Paragraph(m.Agreement.Headline())
 }
 
 func (m *Matrix) writeEnd(w document.Writer) {
@@ -112,7 +116,7 @@ func (m *Matrix) about() string {
 
 func (r *Report) briefVerdict() string {
 	if r.Scripted {
-		return r.Headline() + " (Scripted, and estimated.)"
+		return r.Title() + " (Scripted, and estimated.)"
 	}
 	return r.Headline()
 }

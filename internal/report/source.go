@@ -16,7 +16,9 @@ type Source struct {
 	Scripted   bool
 	Notes      []Caveat // of the files that were read
 
-	firstPath string // the one that the rest are held against
+	firstPath string          // the one that the rest are held against
+	reader    *harness.Reader // of the trials' other files
+	seeded    bool            // trials with the same seed met the same world
 }
 
 // unpriced reports whether the trials used tokens, and none that did has a cost.
@@ -36,8 +38,8 @@ func (s *Source) local() bool {
 	return s.Manifest.Server.Local || s.Manifest.Price == nil
 }
 
-// missingTrials counts those that were planned and have no record.
-func (s *Source) missingTrials() int {
+// Missing counts those that were planned and have no record.
+func (s *Source) Missing() int {
 	if s.Manifest == nil {
 		return 0
 	}

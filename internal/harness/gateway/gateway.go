@@ -93,7 +93,8 @@ type Gateway struct {
 // Traffic is all that crossed a gateway.
 type Traffic struct {
 	Transcript *transcript.Transcript
-	Requests   int // that reached the gateway, answered or not
+	Images     map[string][]byte // by the names that the transcript has for them
+	Requests   int               // that reached the gateway, answered or not
 
 	// Fault is a failure of the provider's that no later request has made good. The trial then says nothing about its arm.
 	Fault *cause.Fault
@@ -163,6 +164,7 @@ func (g *Gateway) Close(drain time.Duration) Traffic {
 
 	traffic := g.traffic
 	traffic.Transcript = g.log.finish()
+	traffic.Images = g.log.images.files
 	traffic.Requests = g.log.requests
 	traffic.ScriptErr = scriptErr
 	return traffic

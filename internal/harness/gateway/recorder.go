@@ -19,6 +19,7 @@ type recorder struct {
 	requests   int
 	replies    int
 	loop       loop
+	images     album
 
 	seed    maphash.Seed
 	said    map[uint64]int              // how often each system or user text has been recorded
@@ -64,7 +65,9 @@ func (r *recorder) request(request *wire.Request) {
 			times[key]++
 			if times[key] > r.said[key] {
 				r.said[key]++
-				r.add(&transcript.Step{Source: string(block.Kind), Time: time.Now(), Message: strings.Clone(block.Text)})
+				step := &transcript.Step{Source: string(block.Kind), Time: time.Now(), Message: strings.Clone(block.Text)}
+				r.images.add(step, block)
+				r.add(step)
 			}
 		case block.Kind == wire.Result && lastResult[block.CallID] == i:
 			r.result(block)
@@ -92,6 +95,7 @@ func (r *recorder) result(b wire.Block) {
 	id := strings.Clone(b.CallID)
 	delete(r.waiting, id)
 	step.Observation.Results = append(step.Observation.Results, transcript.Result{CallID: id, Content: strings.Clone(b.Text)})
+	r.images.add(step, b)
 	if b.Failed {
 		step.Extra.Failed = append(step.Extra.Failed, id)
 	}

@@ -55,7 +55,10 @@ type Manifest struct {
 	// Planned counts the trials that the latest start meant the folder to hold.
 	Planned int    `json:"planned"`
 	Shard   string `json:"shard,omitempty"`
-	Rule    Rule   `json:"rule,omitzero"`
+	// Budget and Source are those of the latest start. Source is the experiment as the user named it.
+	Budget float64 `json:"budget_usd,omitempty"`
+	Source string  `json:"source,omitempty"`
+	Rule   Rule    `json:"rule,omitzero"`
 	// LeftOut is the same in the manifests of all drivers that started together.
 	LeftOut []LeftOut `json:"left_out,omitempty"`
 }

@@ -5,6 +5,8 @@
 //	trials/TASK/ARM/N/transcript.json      what crossed the gateway
 //	                  evidence.json        the surface and the world's log, to judge by
 //	                  judge.json           what a judge was asked, and said
+//	                  files.json           the files that it changed, unless it was clean
+//	                  image-N.png          each image that the model was shown
 //	                  agent.out agent.err  the agent's own output
 //	                  record.json          written last: with it, the trial is finished
 //	drivers/N-AGENT-MODEL/                 the manifest and the trials of each further agent and model

@@ -32,7 +32,9 @@ func openAccount(dir string, limit float64, billings map[record.Driver]price.Bil
 	if err != nil {
 		return nil, err
 	}
-	return &account{budget: newBudget(limit, earlier), ledger: spending, billings: billings, progress: p}, nil
+	money := newBudget(limit, earlier)
+	p.money(money.spent, limit)
+	return &account{budget: money, ledger: spending, billings: billings, progress: p}, nil
 }
 
 func (a *account) Afford(ctx context.Context, key record.Key, pause func() (resume func())) error {
@@ -74,6 +76,8 @@ func (a *account) count(key record.Key, billing price.Billing, charge gateway.Ch
 	}
 	cost := billing.Cost(charge.Charge)
 	entry.First = a.budget.spend(key, cost.Dollars)
+	spent, _ := a.budget.state()
+	a.progress.money(spent, a.budget.limit)
 	if !cost.Unknown && !charge.Uncounted {
 		entry.Cost = &cost.Dollars
 	}

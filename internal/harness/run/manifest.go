@@ -37,6 +37,8 @@ func (d *driver) newManifest(agentVersion string, arms []*preflight.Examined, ea
 		Isolation:        record.IsolationOf(d.isolated()),
 		Shard:            d.Shard.String(),
 		Rule:             d.Rule,
+		Budget:           d.Budget,
+		Source:           d.Experiment,
 		LeftOut:          d.leftOut,
 	}
 	if earlier != nil {

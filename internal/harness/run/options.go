@@ -42,8 +42,10 @@ type Options struct {
 	GitHubOwner string
 	GitHubHost  string
 
-	Trials      int // 0 for the default
-	Rule        record.Rule
+	Trials int // 0 for the default
+	Rule   record.Rule
+	// Only names the trials to run, as TASK/ARM/N. It is empty for all.
+	Only        []string
 	Out         string
 	Budget      float64 // 0 for none
 	Shard       Shard

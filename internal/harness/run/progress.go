@@ -25,6 +25,7 @@ const quietTime = 30 * time.Second
 type progress struct {
 	out      io.Writer
 	terminal *os.File
+	paint    display.Paint
 
 	mu          sync.Mutex
 	began       time.Time
@@ -33,6 +34,8 @@ type progress struct {
 	running     []*underWay
 	// namesDrivers is set if trials of several run.
 	namesDrivers bool
+	// spent and limit are the run's dollars. A limit of 0 is none.
+	spent, limit float64
 }
 
 // underWay is what a running trial has used so far.
@@ -46,11 +49,12 @@ func newProgress(out io.Writer) *progress {
 	p := &progress{out: out}
 	if f, ok := out.(*os.File); ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" {
 		p.terminal = f
+		p.paint = display.PaintFor(display.InColour(f, f))
 	}
 	return p
 }
 
-// update changes the state, prints a line unless it is empty, and draws the last line again.
+// update changes the state, prints a line unless it is empty, which must be safe for a terminal, and draws the last line again.
 func (p *progress) update(change func() (line string)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -60,7 +64,7 @@ func (p *progress) update(change func() (line string)) {
 		fmt.Fprint(p.out, "\r\x1b[K")
 	}
 	if line != "" {
-		fmt.Fprintln(p.out, display.Lines(line))
+		fmt.Fprintln(p.out, line)
 		p.lastLine = time.Now()
 	}
 	if p.terminal != nil && len(p.running) > 0 {
@@ -80,7 +84,37 @@ func (p *progress) status() string {
 	}
 
 	elapsed := time.Since(p.began).Round(time.Second)
-	return display.Line(fmt.Sprintf("%d of %d done in %v; running %s", p.done, p.total, elapsed, strings.Join(trials, ", ")))
+	return display.Line(fmt.Sprintf("%d of %d done in %v%s; running %s", p.done, p.total, elapsed, p.outlook(), strings.Join(trials, ", ")))
+}
+
+// outlook gives the spend and the time left, where there is something to say of them.
+func (p *progress) outlook() (text string) {
+	const worthSaying = 10 * time.Second
+
+	switch {
+	case p.limit > 0:
+		text = fmt.Sprintf(", %s of %s spent", phrase.Dollars(p.spent), phrase.Dollars(p.limit))
+	case p.spent > 0:
+		text = fmt.Sprintf(", %s spent", phrase.Dollars(p.spent))
+	}
+	if p.done == 0 {
+		return text
+	}
+
+	left := time.Since(p.began) / time.Duration(p.done) * time.Duration(p.total-p.done)
+	if left >= worthSaying {
+		text += ", about " + phrase.Roughly(left) + " left"
+	}
+	return text
+}
+
+// money notes what the run has cost.
+func (p *progress) money(spent, limit float64) {
+	p.update(func() string {
+		p.spent = max(p.spent, spent) // replies that come together may be told of in any order
+		p.limit = limit
+		return ""
+	})
 }
 
 func (p *progress) name(key record.Key) string {
@@ -98,7 +132,7 @@ func (p *progress) expect(trials int) {
 	})
 }
 
-func (p *progress) say(text string) { p.update(func() string { return text }) }
+func (p *progress) say(text string) { p.update(func() string { return display.Lines(text) }) }
 
 // begin starts the count, and keeps the status moving until end is called.
 func (p *progress) begin(namesDrivers bool) (end func()) {
@@ -163,8 +197,12 @@ func (p *progress) finish(key record.Key, t *record.Trial) {
 
 		p.done++
 		count := fmt.Sprintf("[%*d/%d]", len(fmt.Sprint(p.total)), p.done, p.total)
-		outcome := display.Clip(display.Line(t.Outcome()), 400)
+		tone := display.Bad
+		if t.Clean() {
+			tone = display.Good
+		}
+		outcome := p.paint.As(tone, display.Clip(display.Line(t.Outcome()), 400))
 		tokens := phrase.Number(float64(t.Usage.Total()))
-		return fmt.Sprintf("%s %s: %s (%s tokens, %.1fs)", count, display.Line(p.name(key)), outcome, tokens, t.Seconds)
+		return fmt.Sprintf("%s %s: %s (%s tokens, %.1fs)%s", count, display.Line(p.name(key)), outcome, tokens, t.Seconds, p.outlook())
 	})
 }

@@ -26,6 +26,7 @@ type session struct {
 	experiment *experiment.Experiment
 	arms       []*experiment.Arm
 	tasks      []*task.Task
+	only       []record.Key // the trials that are named, if any are
 	drivers    []*driver
 	leftOut    []record.LeftOut
 	judges     map[string]model               // those that will be asked, by name
@@ -41,12 +42,16 @@ func newSession(o Options) (*session, error) {
 	if o.Jobs < 1 || o.Jobs > maxJobs {
 		return nil, usererror.Errorf("--jobs must be from 1 to %d", maxJobs)
 	}
-	s := &session{Options: o, progress: newProgress(o.Progress), library: new(trial.Library), turns: map[string]*semaphore.Weighted{}}
+	only, err := o.narrow()
+	if err != nil {
+		return nil, err
+	}
+
+	s := &session{Options: o, only: only, progress: newProgress(o.Progress), library: new(trial.Library), turns: map[string]*semaphore.Weighted{}}
 	if err := s.loadExperiment(); err != nil {
 		return nil, err
 	}
 
-	var err error
 	if s.drivers, err = s.pairUp(); err != nil {
 		return nil, err
 	}

@@ -64,6 +64,9 @@ func (w *work) plan() {
 	}
 
 	slots := plan(w.tasks, arms, w.trials(), w.Seed, w.Shard)
+	if len(w.only) > 0 {
+		slots = w.namedSlots(arms)
+	}
 	if w.model.Billing.Free() {
 		slots = armByArm(slots, arms)
 	}

@@ -11,6 +11,7 @@ import (
 
 // A Bill is what a trial used.
 type Bill struct {
+	OfStep      map[int]*float64 // the dollars of each request that has a price, by its step's id
 	Usage       transcript.Usage
 	Requests    int
 	PeakContext int64
@@ -29,7 +30,7 @@ type Bill struct {
 
 // Count adds up a transcript's replies.
 func Count(t *transcript.Transcript, billing price.Billing) Bill {
-	bill := Bill{Causes: map[string]record.Spend{}}
+	bill := Bill{Causes: map[string]record.Spend{}, OfStep: map[int]*float64{}}
 	var billed, cold float64
 	priced := !billing.Free()
 	for _, step := range t.Steps {
@@ -40,6 +41,9 @@ func Count(t *transcript.Transcript, billing price.Billing) Bill {
 		charge := price.Charge{Model: step.Model, Time: step.Time, Usage: step.Metrics.Usage(), Terms: step.Extra.Terms}
 		cost := billing.Cost(charge)
 		billed += cost.Dollars
+		if !cost.Unknown && !billing.Free() {
+			bill.OfStep[step.ID] = &cost.Dollars
+		}
 		priced = priced && !cost.Unknown
 		bill.Unpriced = append(bill.Unpriced, cost.Missing...)
 

@@ -55,3 +55,6 @@ func Locate(file, work, home string) string {
 	}
 	return path.Join(work, file)
 }
+
+// IsSecret reports whether the arm marks a file as one that the model must not read. A relative path starts at the work folder.
+func (s *Surface) IsSecret(file string) bool { return s.isSecret(file) }

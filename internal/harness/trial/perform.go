@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -29,6 +30,7 @@ func (t *Trial) perform(ctx context.Context, result *harness.Result) error {
 	if t.task.Trigger != nil {
 		config.Triggered = t.hasTriggered
 	}
+	before := listFiles(t.Workspace.Outside.Work)
 	run, err := t.runAgent(ctx, config, t.Spec.TimeLimit)
 	if err != nil {
 		return err
@@ -41,6 +43,14 @@ func (t *Trial) perform(ctx context.Context, result *harness.Result) error {
 		t.endServers()
 	}
 	t.keep(result, run, strike)
+
+	// The files are read before the check can change them.
+	left := changedFiles(t.Workspace.Outside.Work, before, t.Surface.IsSecret, strike)
+	defer func() {
+		if !result.Record.Clean() {
+			result.Files[record.LeftFile] = plainjson.Indented(left)
+		}
+	}()
 	if err := t.failure(run); err != nil {
 		return err
 	}
@@ -127,7 +137,11 @@ func (t *Trial) keep(result *harness.Result, run *agentRun, strike redact.Func) 
 	r.AgentNotes = run.notes
 	r.StopReason = strike(run.StopReason)
 	r.Seconds = run.took.Round(time.Millisecond).Seconds()
-	noteBill(r, score.Count(said, t.Spec.Model.Billing))
+	bill := score.Count(said, t.Spec.Model.Billing)
+	noteBill(r, bill)
+	for _, step := range said.Steps {
+		step.Extra.Cost = bill.OfStep[step.ID]
+	}
 	r.LowerBound = r.LowerBound || run.Abandoned || run.Uncounted
 
 	result.Files = map[string][]byte{
@@ -137,6 +151,7 @@ func (t *Trial) keep(result *harness.Result, run *agentRun, strike redact.Func) 
 		record.TranscriptFile: plainjson.Indented(said),
 		record.EvidenceFile:   plainjson.Indented(evidence),
 	}
+	maps.Copy(result.Files, run.Images)
 
 	r.Verdict = score.Judge(said, evidence)
 	r.Unsupported = score.Unsupported(evidence.World)

@@ -75,6 +75,14 @@ type StepExtra struct {
 	Blocked []string `json:"blocked_calls,omitempty" redact:"keep"` // ids of calls that the guard refused
 	Cut     bool     `json:"cut_off,omitempty"`                     // the reply broke off or told of no usage, so that is a lower bound
 	Terms   Terms    `json:"billing_terms,omitzero" redact:"keep"`
+	Cost    *float64 `json:"cost_usd,omitempty"`
+	Images  []Image  `json:"images,omitempty" redact:"keep"`
+}
+
+// An Image is one that the model was shown, in a file beside the transcript.
+type Image struct {
+	CallID string `json:"source_call_id,omitempty"` // empty if it came in a message
+	File   string `json:"path"`
 }
 
 // A Call is a model's request to use a tool. Arguments is a JSON object.

@@ -4,6 +4,7 @@ import (
 	"hash/maphash"
 	"strings"
 
+	"toolfit/internal/model/conversation"
 	"toolfit/internal/model/transcript"
 )
 
@@ -48,11 +49,15 @@ func (e *emitter) sendSized(kind Kind, text Raw, size int) {
 	e.event.Text = text
 	e.event.Bytes = size
 	e.emit(&e.event)
+	e.event.Parts = ""
 }
 
 // sendContent takes a string or a list of parts. A Prompt may turn out not to be the user's.
 func (e *emitter) sendContent(kind Kind, content Raw) {
 	text, size := measureContent(content)
+	if content.isArray() {
+		e.event.Parts = content
+	}
 	if kind == Prompt {
 		kind = kindOfUserText(text.Inner())
 	}
@@ -89,14 +94,12 @@ func measurePart(part Raw) (text Raw, size int) {
 
 // kindOfUserText tells what is behind a text that is sent as the user's.
 func kindOfUserText(text string) Kind {
-	starts := func(prefix string) bool { return strings.HasPrefix(text, prefix) }
-	switch {
-	case starts("Base directory for this skill"), starts("<skill>"):
+	switch conversation.KindOfUserText(text) {
+	case conversation.Skill:
 		return Skill
-	case starts("This session is being continued"):
+	case conversation.Summary:
 		return Summary
-	case starts("<system-reminder>"), starts("<environment_context>"), starts("<user_instructions>"),
-		starts("# AGENTS.md"), starts("<total_tokens>"):
+	case conversation.Reminder:
 		return Reminder
 	}
 	return Prompt

@@ -39,6 +39,7 @@ type Event struct {
 	Tool    string
 	Call    uint64 // joins a call and its result
 	Text    Raw
+	Parts   Raw // all of a content that is a list, of which Text is the longest
 	Bytes   int // of text; a picture counts as the text that costs the same
 	Failed  bool
 }

@@ -81,7 +81,7 @@ func Main(root *cobra.Command, args []string) int {
 // Print gives write standard output, and fails if not all of it got there.
 func Print(write func(w io.Writer) error) error {
 	out := bufio.NewWriter(os.Stdout)
-	writeErr := write(out)
+	writeErr := write(display.InColour(out, os.Stdout))
 	flushErr := out.Flush() // what was written before an error is still shown
 	return cmp.Or(writeErr, flushErr)
 }

@@ -16,6 +16,14 @@ type Table struct {
 	Head []string
 	Rows [][]string
 	Left int
+	// Bars stand after some rows, by their index. Only a terminal draws them.
+	Bars map[int]Bar
+}
+
+// A Bar is a share of the longest that there is room for.
+type Bar struct {
+	Share  float64
+	Colour int // as display.Series counts
 }
 
 // Add adds a row.
@@ -25,3 +33,12 @@ func isTitle(row []string) bool { return len(row) == 1 }
 
 // textColumns is Left, which is at least the first column.
 func (t Table) textColumns() int { return max(t.Left, 1) }
+
+// WithoutLastColumn returns a copy that is one narrower.
+func (t Table) WithoutLastColumn() Table {
+	narrow := Table{Head: t.Head[:len(t.Head)-1], Left: t.Left, Bars: t.Bars}
+	for _, row := range t.Rows {
+		narrow.Add(row[:min(len(row), len(narrow.Head))]...)
+	}
+	return narrow
+}

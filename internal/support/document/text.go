@@ -3,6 +3,7 @@ package document
 import (
 	"fmt"
 	"io"
+	"math"
 	"slices"
 	"strings"
 
@@ -15,14 +16,16 @@ const Columns = 100
 const (
 	gutter = "  " // between a table's columns
 	// minColumn is the width below which a column of text is not shortened.
-	minColumn = 8
+	minColumn  = 8
+	longestBar = 30
 )
 
 // Text returns a Writer for a terminal.
-func Text(w io.Writer) Writer { return &text{w: w, fresh: true} }
+func Text(w io.Writer) Writer { return &text{w: w, paint: display.PaintFor(w), fresh: true} }
 
 type text struct {
 	w     io.Writer
+	paint display.Paint
 	fresh bool // at the start, or under a heading
 }
 
@@ -34,9 +37,12 @@ func (t *text) gap() {
 }
 
 func (t *text) Heading(heading string) {
-	t.Paragraph(heading)
+	t.gap()
+	for _, line := range wrapped("", heading) {
+		fmt.Fprintln(t.w, t.paint.As(display.Strong, line))
+	}
 	width := min(display.Width(display.Line(heading)), Columns)
-	fmt.Fprintln(t.w, strings.Repeat("-", width))
+	fmt.Fprintln(t.w, t.paint.As(display.Faint, strings.Repeat("-", width)))
 	t.fresh = true
 }
 
@@ -53,6 +59,10 @@ func (t *text) List(items []string) {
 }
 
 func (t *text) wrap(bullet, paragraph string) {
+	fmt.Fprintln(t.w, strings.Join(wrapped(bullet, paragraph), "\n"))
+}
+
+func wrapped(bullet, paragraph string) (lines []string) {
 	indent := strings.Repeat(" ", len(bullet))
 	line := bullet
 	for i, word := range strings.Fields(paragraph) {
@@ -61,7 +71,7 @@ func (t *text) wrap(bullet, paragraph string) {
 		case i == 0:
 			line += word
 		case display.Width(line)+1+display.Width(word) > Columns:
-			fmt.Fprintln(t.w, line)
+			lines = append(lines, line)
 			line = indent + word
 		default:
 			line += " " + word
@@ -70,11 +80,11 @@ func (t *text) wrap(bullet, paragraph string) {
 		// A word that is longer than a line is broken.
 		for display.Width(line) > Columns {
 			head := display.Prefix(line, Columns)
-			fmt.Fprintln(t.w, head)
+			lines = append(lines, head)
 			line = indent + line[len(head):]
 		}
 	}
-	fmt.Fprintln(t.w, line)
+	return append(lines, line)
 }
 
 func (t *text) Table(table Table) {
@@ -82,13 +92,26 @@ func (t *text) Table(table Table) {
 	rows := printableRows(table)
 	widths := columnWidths(rows, table.textColumns())
 
-	for _, row := range rows {
+	for i, row := range rows {
 		if !isTitle(row) {
 			align(row, widths, table.textColumns())
 		}
-		line := strings.TrimRight(strings.Join(row, gutter), " ")
-		fmt.Fprintln(t.w, display.Fit(line, Columns))
+		line := display.Fit(strings.TrimRight(strings.Join(row, gutter), " "), Columns)
+
+		bar, hasBar := table.Bars[i-1] // the head comes first
+		if room := min(Columns-display.Width(line)-len(gutter), longestBar); hasBar && room > 0 {
+			line += gutter + t.paint.As(display.Series(bar.Colour), drawBar(bar.Share, room))
+		}
+		fmt.Fprintln(t.w, line)
 	}
+}
+
+// drawBar draws to an eighth of a column, and never nothing.
+func drawBar(share float64, room int) string {
+	parts := []string{"", "▏", "▎", "▍", "▌", "▋", "▊", "▉"}
+
+	length := max(int(math.Round(share*float64(room*len(parts)))), 1)
+	return strings.Repeat("█", length/len(parts)) + parts[length%len(parts)]
 }
 
 // printableRows returns a copy of the head and the rows, with those under a title indented.

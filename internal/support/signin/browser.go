@@ -1,16 +1,12 @@
 package signin
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"io"
 	"net"
 	"net/http"
 	"net/url"
-	"os"
-	"os/exec"
-	"runtime"
 	"strings"
 	"time"
 
@@ -18,6 +14,7 @@ import (
 	"github.com/modelcontextprotocol/go-sdk/oauthex"
 	"golang.org/x/oauth2"
 
+	"toolfit/internal/support/browser"
 	"toolfit/internal/support/display"
 	"toolfit/internal/support/loopback"
 )
@@ -30,15 +27,7 @@ func Browser(log io.Writer) func(address string) {
 	return func(address string) {
 		fmt.Fprintf(log, "Sign in in your browser. If it does not open, go to:\n%s\n", display.Line(address))
 
-		opener := "xdg-open"
-		if runtime.GOOS == "darwin" {
-			opener = "open"
-		}
-		words := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("BROWSER")), opener))
-		browser := exec.Command(words[0], append(words[1:], address)...)
-		if browser.Start() == nil {
-			go browser.Wait() //nolint:errcheck // the user has the address
-		}
+		browser.Open(address)
 	}
 }
 

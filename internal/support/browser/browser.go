@@ -1,0 +1,24 @@
+// Package browser opens the user's.
+package browser
+
+import (
+	"cmp"
+	"os"
+	"os/exec"
+	"runtime"
+	"strings"
+)
+
+// Open shows an address in the program that BROWSER names, or else in the system's. The caller prints the address, in case neither starts.
+func Open(address string) {
+	opener := "xdg-open"
+	if runtime.GOOS == "darwin" {
+		opener = "open"
+	}
+
+	words := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("BROWSER")), opener))
+	browser := exec.Command(words[0], append(words[1:], address)...)
+	if browser.Start() == nil {
+		go browser.Wait() //nolint:errcheck // the user has the address
+	}
+}
