@@ -128,7 +128,8 @@ func TestABearerTokenHeadersAndEffortReachTheProvider(t *testing.T) {
 	u.write(note(shellArm, ""))
 
 	command := paid + "builtin --no-sandbox --base-url " + p.URL + "/v1/ --effort "
-	Contains(t, u.run(command+"low", "--header", "X-Proxy-Key: ${PROXY_KEY}", "--header", "X-Route: b").stdout, "sent with effort low")
+	u.run(command+"low", "--header", "X-Proxy-Key: ${PROXY_KEY}", "--header", "X-Route: b")
+	Contains(t, u.run("toolfit report run").stdout, "sent with effort low")
 	Equal(t, "the headers", fmt.Sprint(header["X-Api-Key"], header["X-Team"], header["X-Route"], header["X-Proxy-Key"]), "[] [blue] [b] [dummy-proxy-key]")
 	Equal(t, "the effort", gjson.Get(p.heard()[0], "output_config.effort").Str, "low")
 	Lacks(t, u.stored("run"), providerKey, "dummy-proxy-key")

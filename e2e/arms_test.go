@@ -26,7 +26,8 @@ func TestEnforcing(t *testing.T) {
 		Contains(t, u.records("run")["note/free/1"].Outcome(), "failed: there is no note; not valid")
 		Contains(t, strings.Join(p.heard(), ""), "outside the tools for this task", "The shell runs only echo")
 
-		Contains(t, u.run(strings.Replace(paid, "--out run", "--out open --no-sandbox --arm free", 1)+agent).stdout, "refused before they ran in free")
+		u.run(strings.Replace(paid, "--out run", "--out open --no-sandbox --arm free", 1) + agent)
+		Contains(t, u.run("toolfit report open").stdout, "refused before they ran in free")
 		Equal(t, "without a sandbox", u.records("open")["note/free/1"].Outcome(), "clean; 1 blocked")
 	})
 }

@@ -108,7 +108,8 @@ func TestALocalModelNeedsNoKeyAndGoesByTokens(t *testing.T) {
 	u.write(map[string]string{"x/skill/SKILL.md": "---\nname: skill\ndescription: " + strings.Repeat("More words. ", 50) + "\n---\n"})
 
 	o := u.run(ollamaRun + "--trials 3")
-	Contains(t, o.stdout, "cli fits.", "the tokens for a clean result.", "go by tokens", "Times decide nothing", "digest abc123, quantisation Q4_K_M")
+	Contains(t, o.stdout, "cli fits.", "the tokens for a clean result.")
+	Contains(t, u.run("toolfit report run").stdout, "go by tokens", "Times decide nothing", "digest abc123, quantisation Q4_K_M")
 	Lacks(t, o.all(), "paid", "unknown", "dollars", "$")
 	Lacks(t, u.run("toolfit report run --format html").stdout, "unknown", "ollars")
 	Equal(t, "the metrics", u.run("toolfit report run --format json").json("ratios.#.metric").Raw, `["tokens","requests"]`)

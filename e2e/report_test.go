@@ -73,7 +73,7 @@ func TestCompareCatchesABloatedCatalog(t *testing.T) {
 }
 
 // BenchmarkTenThousandTrials reports on a run whose trials are copies of real ones.
-func BenchmarkTenThousandTrials(b *testing.B) {
+func tenThousandTrials(b *testing.B) *user {
 	u := twoRoutes(b)
 	u.run("toolfit run x --out run")
 	for _, t := range u.records("run") {
@@ -84,6 +84,11 @@ func BenchmarkTenThousandTrials(b *testing.B) {
 			Must(b, record.Write(record.Dir(u.path("run"), t.Key)+"/"+record.RecordFile, plainjson.Indented(t)))
 		}
 	}
+	return u
+}
+
+func BenchmarkTenThousandTrials(b *testing.B) {
+	u := tenThousandTrials(b)
 	for _, format := range []string{"text", "html"} {
 		b.Run(format, func(b *testing.B) { u.measure(b, "toolfit report run --format "+format) })
 	}

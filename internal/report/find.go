@@ -59,6 +59,6 @@ func (m *Matrix) telling() *harness.Trial {
 		return nil
 	}
 
-	wentWrong := func(t *harness.Trial) bool { return !t.Clean() && t.Arm != baselineArm }
+	wentWrong := func(t *harness.Trial) bool { return !t.Clean() && t.NoRoute == "" && t.Arm != baselineArm }
 	return all[max(slices.IndexFunc(all, wentWrong), 0)]
 }

@@ -170,7 +170,7 @@ func (m *Matrix) writeBars(w document.Writer) {
 	}
 }
 
-// warnings returns the errors, and then the pressing caveats, as far as they fit.
+// warnings returns the errors, the endings that no check sees, and then the pressing caveats, as far as they fit.
 func (m *Matrix) warnings() (lines []string) {
 	const maxError = 300
 
@@ -178,6 +178,9 @@ func (m *Matrix) warnings() (lines []string) {
 	for _, r := range m.Reports {
 		for _, fault := range r.Errors {
 			lines = append(lines, name(r, "An error on "+display.Clip(fault.String(), maxError)))
+		}
+		for _, ending := range r.Endings {
+			lines = append(lines, name(r, ending.String()))
 		}
 	}
 	for _, kind := range pressing {

@@ -166,3 +166,14 @@ func TestNamesStayText(t *testing.T) {
 		}
 	}
 }
+
+func TestAPageFromACSVPromisesNoCalls(t *testing.T) {
+	page := written(t, fromText(t, header+cheap("t")+steady("t")), "html")
+	Contains(t, page, "there are no calls to show", "Trial 5")
+	Lacks(t, page, "share a seed", "Open a row", `<details class="trial"`)
+}
+
+func TestAScriptsPageOpensWithOneSentence(t *testing.T) {
+	r := fromText(t, header+asScripted(trials("t", "a", "c", 3000)+trials("t", "b", "c", 60_000)+trials("t", "c", "c", 2_400_000)))
+	Contains(t, written(t, r, "html"), ">a takes the fewest tokens, and c 800x as many.</h1>", "The scale is logarithmic")
+}

@@ -45,12 +45,15 @@ func Part(t *template.Template, name string, data any) (template.HTML, error) {
 	return template.HTML(out.String()), err
 }
 
-var code = regexp.MustCompile("`([^`]+)`")
+var (
+	code   = regexp.MustCompile("`([^`]+)`")
+	inPath = regexp.MustCompile(`([^\d\s;])/`) // and not in a fraction
+)
 
 // prose sets what stands between backticks as code, and lets a long name or path break between its words.
 func prose(text string) template.HTML {
 	escaped := strings.ReplaceAll(template.HTMLEscapeString(display.Line(text)), "_", "_<wbr>")
-	escaped = strings.ReplaceAll(escaped, "/", "/<wbr>")
+	escaped = inPath.ReplaceAllString(escaped, "$1/<wbr>")
 	return template.HTML(code.ReplaceAllString(escaped, "<code>$1</code>"))
 }
 
