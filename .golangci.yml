@@ -38,6 +38,11 @@ linters:
           list-mode: lax
           deny: *ours
           allow: [toolfit/internal/support/, toolfit/internal/model/, toolfit/internal/profile]
+        fix:
+          files: ["**/internal/fix/**", "!$test"]
+          list-mode: lax
+          deny: *ours
+          allow: [toolfit/internal/support/, toolfit/internal/model/]
         inspect:
           files: ["**/internal/inspect/**", "!$test"]
           list-mode: lax

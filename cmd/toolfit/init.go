@@ -22,9 +22,11 @@ func initCommand() *cobra.Command {
 		Long: `Write an experiment from the server, the program or the skill that you have.
 
 A server gives four arms: as it is, with schemas on demand, behind the relay, and as a command with a skill.
+With the flags of toolfit fix, it gives two: as it is, and with that fix.
 A skill or a program gives an arm with the skill and one without. With no flag, init writes a small example.`,
 		Example: `  toolfit init mine --mcp 'npx -y @modelcontextprotocol/server-memory'
   toolfit init mine --from .mcp.json --server notes
+  toolfit init mine --server notes --relay --limit 4000
   toolfit init mine --from .claude/skills/pdf
   toolfit init mine --cli jq
   toolfit init mine --from github`,
@@ -41,10 +43,14 @@ A skill or a program gives an arm with the skill and one without. With no flag, 
 	flags.StringArrayVar(&o.Env, "env", nil, "a variable for --mcp or --cli, as `NAME` or NAME=VALUE; may be repeated")
 	flags.BoolVar(&o.Network, "network", false, "open the network to the arms, for a program that calls a hosted service")
 	start := addStartFlags(cmd)
+	fixToTest := addFixFlags(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) (err error) {
 		o.Dir = args[0]
 		if o.Inspect, err = start.options(cmd); err != nil {
+			return err
+		}
+		if o.Fix, err = fixToTest(); err != nil {
 			return err
 		}
 		notes, err := starter.Init(cmd.Context(), o)

@@ -43,6 +43,7 @@ func rootCommand() *cobra.Command {
 		compareCommand(),
 		rescoreCommand(),
 		profileCommand(),
+		fixCommand(),
 		relayCommand(),
 		schemaCommand(),
 		classifyCommand(),

@@ -30,6 +30,7 @@ type relayFlags struct {
 	limit        int
 	maxMegabytes int
 	headers      []string
+	headersFrom  []string
 }
 
 func relayCommand() *cobra.Command {
@@ -64,6 +65,8 @@ Each tool gains the argument _disk: {"args": {"NAME": "FILE"}} takes an argument
 	flags.IntVar(&given.limit, "limit", relay.DefaultLimit, "save a result of more `BYTES` than this")
 	flags.IntVar(&given.maxMegabytes, "max", relay.DefaultMax>>20, "refuse a message or a file of more `MB` than this")
 	flags.StringArrayVar(&given.headers, "header", nil, "for a URL, a header as `'NAME: VALUE'`, in which ${VARIABLE} is filled in")
+	flags.StringArrayVar(&given.headersFrom, "header-from", nil,
+		"the same as `NAME=VARIABLE`, for a client that would fill in ${VARIABLE} itself")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options, err := given.options(args)
@@ -78,6 +81,14 @@ Each tool gains the argument _disk: {"args": {"NAME": "FILE"}} takes an argument
 func (f relayFlags) options(server []string) (relay.Options, error) {
 	if f.limit < 1 || f.maxMegabytes < 1 || f.maxMegabytes > largestMax {
 		return relay.Options{}, usererror.Errorf("--limit must be at least 1, and --max from 1 to %d", largestMax)
+	}
+
+	for _, pair := range f.headersFrom {
+		name, variable, ok := strings.Cut(pair, "=")
+		if !ok {
+			return relay.Options{}, usererror.Errorf("--header-from takes NAME=VARIABLE")
+		}
+		f.headers = append(f.headers, name+": ${"+variable+"}")
 	}
 
 	address, err := relayURL(server[0])

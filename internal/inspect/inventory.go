@@ -21,6 +21,8 @@ type inventory struct {
 	skills  []*skillFolder
 	logs    []string
 
+	instructions []InstructionFile
+
 	files    []string // and folders of skills, that were read
 	clients  []string
 	problems []error // of files that were found and cannot be read
@@ -108,6 +110,7 @@ func (in *inventory) addClients(project string, withUsers bool) {
 		if withUsers {
 			files = append(files, client.UserFiles...)
 			skills = slices.Concat(client.UserSkills, skills)
+			in.addInstructions(client)
 		}
 
 		var read []*mcpconfig.File

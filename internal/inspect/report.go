@@ -28,7 +28,9 @@ type Report struct {
 	Servers   []*Server `json:"servers"`
 	Skills    []*Skill  `json:"skills"`
 	Findings  []Finding `json:"findings"`
-	Changes   *Changes  `json:"changes,omitempty"`
+
+	Instructions []InstructionFile `json:"instructions,omitempty"`
+	Changes      *Changes          `json:"changes,omitempty"`
 }
 
 // A Cost is what something adds to every request, and so to a session.
@@ -111,6 +113,7 @@ type Skill struct {
 
 func newReport(found *inventory, listings []listing, skills []*Skill, session Session) *Report {
 	r := &Report{Format: Format, Estimated: true, Session: session, Files: found.files, Servers: []*Server{}, Skills: skills}
+	r.Instructions = countInstructions(found.instructions)
 	for i, entry := range found.servers {
 		r.Servers = append(r.Servers, newServer(entry, listings[i], session))
 	}

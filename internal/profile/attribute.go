@@ -24,26 +24,33 @@ func (a *aggregator) attribute(t *thread) fixedContext {
 	}
 
 	window := newContextWindow()
+	var expected float64 // the context of the last request
 	var added []*item    // since the last request
 	var notShown []*item // stand-ins for context that no event explains
 	for _, it := range t.items {
 		if it.kind == logs.Compaction {
 			window.clear()
 			added = nil
+			expected = math.Inf(1)
 			continue
 		}
+		it.turn = int32(len(t.requests))
 		if it.kind != logs.Asked {
 			added = append(added, it)
 			continue
 		}
 
 		var cost requestCost // a repeated request still moves the window, at no cost
-		measured := a.cost(it.request.Model, it.request.Usage)
+		measured := a.cost(it.request, it.request.Usage)
 		if !it.repeated {
 			cost = measured
 		}
 
 		if measured.context.tokens > 0 {
+			it.dropped = max(expected+sumTokens(added)/estimateTolerance-measured.context.tokens, 0)
+			expected = measured.context.tokens
+			t.requests = append(t.requests, it)
+
 			unexplained := window.fit(added, measured.context.tokens)
 			if unexplained > 0 {
 				standIn := &item{tokens: unexplained}
@@ -68,6 +75,17 @@ func (a *aggregator) attribute(t *thread) fixedContext {
 		}
 	}
 	return window.fixed
+}
+
+// surelyHeld counts the requests that carried an item before the context lost so much that the item may have gone.
+func (t *thread) surelyHeld(it *item) (requests int) {
+	for i, request := range t.requests[it.turn:] {
+		if request.dropped >= it.tokens/2 && (i > 0 || math.IsInf(request.dropped, 1) && it.carried == 0) {
+			break
+		}
+		requests++
+	}
+	return requests
 }
 
 // outputTolerance is the factor by which an output count may be below its text's estimate, and still give its size.

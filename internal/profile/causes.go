@@ -50,6 +50,7 @@ var (
 	causeText             = cause{kind: Model, name: "text"}
 	causeNotShown         = cause{kind: Unattributed, name: "context that the log does not show"}
 	causeOnlyInFinal      = cause{kind: Unattributed, name: "only in a log's own total"}
+	causeNested           = cause{kind: Unattributed, name: "another model's work inside a reply"}
 	causeLaterOutput      = cause{kind: Unattributed, name: "output that only a later log counts"}
 )
 
@@ -62,9 +63,9 @@ func (it *item) cause() cause {
 	case logs.Prompt:
 		return causePrompts
 	case logs.Skill:
-		return causeSkills
+		return cause{kind: Fixed, name: cmp.Or(it.piece, causeSkills.name)}
 	case logs.Reminder:
-		return causeReminders
+		return cause{kind: Fixed, name: cmp.Or(it.piece, causeReminders.name)}
 	case logs.Summary:
 		return causeSummaries
 	case logs.Thought:
@@ -84,25 +85,6 @@ func (costs causeCosts) add(c cause, cost amount) {
 	}
 }
 
-// addFixed splits the fixed context as far as the log shows it, and returns what a byte of schema cost.
-func (costs causeCosts) addFixed(log *parsedLog, fixed fixedContext) (perByte amount) {
-	var schemaBytes float64
-	for _, schema := range log.Schemas {
-		schemaBytes += float64(schema.Bytes)
-	}
-	if schemaBytes == 0 || fixed.tokens == 0 {
-		costs.add(causeSystemAndSchemas, fixed.cost)
-		return amount{}
-	}
-
-	allBytes := max(fixed.tokens*bytesPerToken, schemaBytes+float64(log.SystemBytes))
-	perByte = fixed.cost.times(1 / allBytes)
-	schemas := perByte.times(schemaBytes)
-	costs.add(causeSchemas, schemas)
-	costs.add(causeSystem, fixed.cost.minus(schemas))
-	return perByte
-}
-
 // parts lists the causes, the largest first, rounded so that they still add up to the total.
 func (costs causeCosts) parts(total int64) []Part {
 	parts := []Part{}
@@ -119,6 +101,7 @@ func (costs causeCosts) parts(total int64) []Part {
 			Name:      c.name,
 			Tokens:    tokens,
 			Cost:      cost.cost(),
+			Priced:    max(cost.dollars, 0),
 			Estimated: c != causeOnlyInFinal,
 			amount:    cost,
 		})
@@ -153,5 +136,6 @@ func (p *Part) add(other Part) {
 	p.Tokens += other.Tokens
 	p.amount = p.amount.plus(other.amount)
 	p.Cost = p.amount.cost()
+	p.Priced = max(p.amount.dollars, 0)
 	p.Estimated = p.Estimated || other.Estimated
 }

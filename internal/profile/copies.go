@@ -19,9 +19,11 @@ const (
 
 	// An argument is a copy if it has minSamples, and its sources have copyPercent of them.
 	// A text is one of its sources if it has sourcePercent of them.
-	minSamples    = 8
-	copyPercent   = 70
-	sourcePercent = 5
+	// The agent's own tools also write code that follows a model, so a copy there must have ownCopyPercent.
+	minSamples     = 8
+	copyPercent    = 70
+	ownCopyPercent = 90
+	sourcePercent  = 5
 )
 
 // copied is on an argument that repeats earlier text. That text has one too, which is empty.
@@ -143,7 +145,11 @@ func (c *copyFinder) sourcesOf(call *item, arguments logs.Raw) []*rememberedText
 		}
 	}
 
-	if samples < minSamples || !atLeastPercent(allMatched, samples, copyPercent) {
+	needed := ownCopyPercent
+	if isMCPTool(call.tool) {
+		needed = copyPercent
+	}
+	if samples < minSamples || !atLeastPercent(allMatched, samples, needed) {
 		return nil
 	}
 	return sources

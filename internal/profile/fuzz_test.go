@@ -22,7 +22,7 @@ func FuzzLogs(f *testing.F) {
 	prices, err := price.Load("")
 	Must(f, err)
 	f.Fuzz(func(t *testing.T, text string) {
-		p, err := profile.Paths(t.Context(), []string{Folder(t, map[string]string{"log.jsonl": text}) + "/log.jsonl"}, prices)
+		p, err := profile.Paths(t.Context(), []string{Folder(t, map[string]string{"log.jsonl": text}) + "/log.jsonl"}, profile.Options{Prices: prices})
 		if err != nil {
 			return
 		}

@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	_ "embed"
 	"fmt"
 	"html/template"
@@ -10,6 +11,7 @@ import (
 	"sort"
 	"strings"
 	"sync"
+	"time"
 
 	"toolfit/internal/support/page"
 	"toolfit/internal/support/phrase"
@@ -40,14 +42,19 @@ type pageView struct {
 	Logs  []logView
 	// These say what the lists leave out.
 	MoreFindings, MoreLogs string
-	Rest                   page.Blocks // the sections that are the same as in a terminal
+	// These are the sections that are the same as in a terminal.
+	Asked, Replayed, Rest page.Blocks
+	Timeline              *timelineChart
 }
 
 type findingView struct {
 	*Finding
 	Number int
-	Link   string // "" if it leads nowhere
+	Link   string      // "" if it leads nowhere
+	Others []placeView // in further logs
 }
+
+type placeView struct{ Label, Link string }
 
 type logView struct {
 	*File
@@ -84,11 +91,22 @@ func (p *Profile) view(link LogLink) pageView {
 		if link != nil {
 			shown.Link = link(finding.Path, finding.Place)
 		}
+		for _, other := range finding.Occurrences {
+			place := placeView{Label: fmt.Sprintf("%s, %s (%s)", other.Path, other.Where, Dollars(other.Cost)), Link: rowOf[other.Path]}
+			if link != nil {
+				place.Link = link(other.Path, other.Place)
+			}
+			shown.Others = append(shown.Others, place)
+		}
 		v.Shown = append(v.Shown, shown)
 	}
 	v.MoreFindings = more(len(p.Findings)-len(v.Shown), "finding")
 
 	v.contextChart = p.chart(v.Shown)
+	v.Timeline = p.timelineChart()
+	p.writeGroups(&v.Asked)
+	p.writeChange(&v.Asked)
+	p.writeSavings(&v.Replayed)
 	p.writeNotes(&v.Rest)
 	return v
 }
@@ -112,6 +130,54 @@ func newLogView(file *File, id string) logView {
 		row.Outline += fmt.Sprintf("%d,%.0f ", 100*i/(len(file.outline)-1), 100-100*float64(tokens)/peak)
 	}
 	return row
+}
+
+// A timelineChart has a bar for each period. Its coordinates are percentages from the top left.
+type timelineChart struct {
+	Text          string
+	Bars          []timelineBar
+	Levels, Dates []page.Tick
+}
+
+type timelineBar struct {
+	X, Y, Width, Height float64
+	Title               string
+}
+
+// timelineChart returns nil for logs of one day. It goes by dollars, unless a model has no price.
+func (p *Profile) timelineChart() *timelineChart {
+	const maxBars, cents = 120, 100
+
+	periods, days := p.timeline(maxBars)
+	if periods == nil {
+		return nil
+	}
+	value := func(one period) float64 {
+		if p.Totals.Cost == nil {
+			return one.tokens
+		}
+		return one.dollars * cents
+	}
+
+	c := &timelineChart{Text: describeTimeline(periods, days)}
+	var top float64
+	top, c.Levels = page.Axis(value(slices.MaxFunc(periods, func(a, b period) int { return cmp.Compare(value(a), value(b)) })))
+	for i, level := range c.Levels {
+		if p.Totals.Cost != nil {
+			c.Levels[i].Label = fmt.Sprintf("$%g", math.Round(level.At*top)/cents)
+		}
+	}
+
+	width := 100 / float64(len(periods))
+	for i, one := range periods {
+		height := 100 * value(one) / top
+		title := one.first.Format(time.DateOnly) + ": " + one.describe()
+		c.Bars = append(c.Bars, timelineBar{X: (float64(i) + 0.1) * width, Y: 100 - height, Width: 0.8 * width, Height: height, Title: title})
+		if i%(len(periods)/4+1) == 0 {
+			c.Dates = append(c.Dates, page.Tick{At: (float64(i) + 0.5) * width / 100, Label: one.first.Format("2 Jan")})
+		}
+	}
+	return c
 }
 
 // A contextChart draws the context, request by request. Its coordinates are percentages from the top left.

@@ -186,6 +186,7 @@ func newLoopFinding(t *thread, calls []*item) *finding {
 	}
 	for _, call := range calls {
 		f.notePlace(call)
+		call.inLoop = true
 	}
 	return f
 }
@@ -200,6 +201,7 @@ func loopCost(t *thread, calls []*item) (cost amount, requests int) {
 	for _, it := range t.items {
 		isBetween := it.place >= calls[0].place && it.place <= calls[len(calls)-1].place
 		if it.kind == logs.Asked && (isBetween || madeCall[it.request]) {
+			it.covered = 1
 			cost = cost.plus(it.cost)
 			requests++
 		}

@@ -30,8 +30,12 @@ func (l *parsedLog) items() iter.Seq[*item] {
 
 // A thread is the events of one context: the main agent's, or a subagent's.
 type thread struct {
-	items   []*item
-	timings map[*logs.Request]*timing
+	isMain bool
+	items  []*item
+	// requests are those that have usage, once the tokens are attributed.
+	requests    []*item
+	coversFixed bool // a finding is about all of its fixed context
+	timings     map[*logs.Request]*timing
 
 	lastTime      time.Time
 	latestRequest *logs.Request
@@ -42,22 +46,29 @@ type timing struct{ model, tools float64 }
 
 // An item is an event without its text.
 type item struct {
-	kind    logs.Kind
-	failed  bool
-	place   int32
-	bytes   int32
-	tool    string
-	request *logs.Request
-	content uint64 // a hash of a call's arguments or of a result
-	shape   uint64 // a hash of a call without its data
-	file    uint64 // a hash of the path that a call names; a result has its call's
-	copy    *copied
+	kind       logs.Kind
+	failed     bool
+	isDiff     bool // a result that is the difference between files
+	startsTask bool // a prompt that is a command, or says that its task is a new one
+	place      int32
+	bytes      int32
+	tool       string
+	piece      string // of the fixed context, for a skill or a reminder
+	request    *logs.Request
+	content    uint64 // a hash of a call's arguments or of a result
+	shape      uint64 // a hash of a call without its data, or of an error without its numbers
+	file       uint64 // a hash of the path that a call names; a result has its call's
+	copy       *copied
 
 	// Known once the thread's tokens are attributed:
 	repeated bool    // an earlier log has counted its making
 	tokens   float64 // its size in the context
 	carried  int32   // by so many requests
 	cost     amount
+	turn     int32   // the place in its thread's requests of the first that carried it, or of the request that it is
+	dropped  float64 // for a request, the tokens that have left the context since the one before
+	covered  float64 // the share of its cost that findings are about
+	inLoop   bool
 }
 
 // skillFile stands in item.file for any skill's text.
@@ -100,13 +111,33 @@ func (b *logBuilder) add(e *logs.Event) {
 		b.addCall(it, e)
 	case logs.Result:
 		b.addResult(it, e)
-	case logs.Prompt, logs.Reminder:
+	case logs.Prompt:
+		it.startsTask = startsTask(e.Text)
+		b.copies.remember(it, e.Text)
+	case logs.Reminder:
 		b.copies.remember(it, e.Text)
 	}
 
 	t := b.thread(e.Thread)
 	t.items = append(t.items, it)
 	t.addTime(e)
+	if e.Kind == logs.Reminder || e.Kind == logs.Skill {
+		b.splitIntoPieces(t, it, piecesOf(e))
+	}
+}
+
+// splitIntoPieces makes an item the first of them, and adds one for each other.
+func (b *logBuilder) splitIntoPieces(t *thread, it *item, pieces []piece) {
+	for i, p := range pieces {
+		if i > 0 {
+			next := b.newItem()
+			*next = item{kind: it.kind, place: it.place}
+			t.items = append(t.items, next)
+			it = next
+		}
+		it.piece = p.name
+		it.bytes = int32(p.bytes)
+	}
 }
 
 // itemsAtOnce are allocated together, so that an event seldom costs an allocation.
@@ -124,7 +155,7 @@ func (b *logBuilder) newItem() *item {
 func (b *logBuilder) thread(name string) *thread {
 	t := b.threadByName[name]
 	if t == nil {
-		t = &thread{timings: map[*logs.Request]*timing{}}
+		t = &thread{isMain: name == "", timings: map[*logs.Request]*timing{}}
 		b.threadByName[name] = t
 		b.threads = append(b.threads, t)
 	}
@@ -138,6 +169,7 @@ func (b *logBuilder) addCall(call *item, e *logs.Event) {
 	call.shape, call.file = shapeOf(e.Tool, e.Text)
 	if loadsSkill(e.Tool, e.Text) {
 		call.file = skillFile
+		call.piece = skillPiece(e.Text)
 	}
 	b.copies.checkCall(call, e.Text)
 }
@@ -165,10 +197,17 @@ func (b *logBuilder) addResult(result *item, e *logs.Event) {
 		result.file = call.file
 		if call.file == skillFile {
 			result.kind = logs.Skill
+			result.piece = call.piece
 		}
 	}
 
-	result.content = hash(e.Text)
+	result.isDiff = isDiff(e.Text)
+	if e.Failed {
+		result.shape = kindOfFailure(e.Text)
+	}
+	if len(e.Text) >= rereadBytes {
+		result.content = hash(e.Text)
+	}
 	b.copies.remember(result, e.Text)
 }
 

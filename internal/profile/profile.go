@@ -28,7 +28,14 @@ type Profile struct {
 	Causes   []Part     `json:"causes"` // by kind
 	Parts    []Part     `json:"parts"`  // and by tool
 	Findings []*Finding `json:"findings"`
-	Files    []*File    `json:"files"` // the costliest first
+	// Explained is the share of the cost that the findings are about, with each token counted once.
+	Explained float64   `json:"explained"`
+	Savings   []Saving  `json:"savings"`
+	Days      []*Group  `json:"days"`
+	By        Dimension `json:"by,omitempty"`
+	Groups    []*Group  `json:"groups,omitempty"`
+	Change    *Change   `json:"change,omitempty"`
+	Files     []*File   `json:"files"` // the costliest first
 	// Context is the size of each request of a lone file's main thread.
 	Context []Point  `json:"context,omitempty"`
 	Notes   []string `json:"notes"`
@@ -64,7 +71,7 @@ func (t *Totals) addUsage(usage transcript.Usage, cost requestCost) {
 	t.CacheWrite += usage.CacheWrite
 	t.Tokens += usage.Total()
 
-	t.amount = t.amount.plus(cost.context).plus(cost.output)
+	t.amount = t.amount.plus(cost.total())
 	t.Cost = t.amount.cost()
 	t.Priced = t.amount.dollars
 }
@@ -84,6 +91,7 @@ type Part struct {
 	Name      string   `json:"name,omitempty"`
 	Tokens    int64    `json:"tokens"`
 	Cost      *float64 `json:"cost_usd"`
+	Priced    float64  `json:"priced_cost_usd"` // of the tokens that have a price
 	Estimated bool     `json:"estimated"`
 
 	amount amount
@@ -91,34 +99,50 @@ type Part struct {
 
 // A Finding is one way to spend less. Findings may overlap, so their costs do not add up.
 type Finding struct {
-	Kind   string   `json:"kind"`
-	Path   string   `json:"path"`
-	Place  int      `json:"place"` // a line, or a step of ATIF
-	Last   int      `json:"last_place"`
-	Where  string   `json:"where"`
-	Tool   string   `json:"tool,omitempty"`
-	Count  int      `json:"count"`
-	Text   string   `json:"text"`
-	Fix    string   `json:"fix"`
-	Tokens int64    `json:"tokens"`
-	Cost   *float64 `json:"cost_usd"`
-	// The likely saving. It is an estimate, like the cost.
+	Kind  string `json:"kind"`
+	Path  string `json:"path"`
+	Place int    `json:"place"` // a line, or a step of ATIF
+	Last  int    `json:"last_place"`
+	Where string `json:"where"`
+	Tool  string `json:"tool,omitempty"`
+	Cause string `json:"cause,omitempty"` // of a cache miss
+	Count int    `json:"count"`
+	// Logs counts those that have it. Path and Place are the costliest's, and Occurrences the first few.
+	Logs        int          `json:"logs"`
+	Occurrences []Occurrence `json:"occurrences,omitempty"`
+	Text        string       `json:"text"`
+	Fix         string       `json:"fix"`
+	Tokens      int64        `json:"tokens"`
+	Cost        *float64     `json:"cost_usd"`
+	// The most that the fix could save. It is an estimate, like the cost.
 	SavedTokens int64    `json:"saving_tokens"`
 	SavedCost   *float64 `json:"saving_usd"`
 	// Differs is set on a retyped argument whose copy is not its source.
 	Differs bool `json:"differs,omitempty"`
 
-	places []int // of its first calls or results
+	places       []int // of its first calls or results
+	cost, saving amount
+}
+
+// An Occurrence is a finding in one of several logs.
+type Occurrence struct {
+	Path  string   `json:"path"`
+	Place int      `json:"place"`
+	Where string   `json:"where"`
+	Count int      `json:"count"`
+	Cost  *float64 `json:"cost_usd"`
 }
 
 // A File is one log.
 type File struct {
-	Path   string `json:"path"`
-	Format string `json:"format"`
-	Totals Totals `json:"totals"`
-	Top    string `json:"top_finding,omitempty"`
+	Path    string `json:"path"`
+	Format  string `json:"format"`
+	Project string `json:"project,omitempty"`
+	Totals  Totals `json:"totals"`
+	Top     string `json:"top_finding,omitempty"`
 
 	outline []int32 // of its context, in a few points
+	folder  string  // that --by folder puts it in
 }
 
 // A Point is one request's context.
@@ -138,20 +162,20 @@ type Skipped struct {
 	RepeatedRequests int `json:"repeated_requests"`
 }
 
-const knownFormats = "Claude Code's session logs and stream-json, Codex's rollouts and exec streams, ATIF and toolfit's runs"
+const knownFormats = "the logs of Claude Code, Codex, Gemini CLI and OpenCode, OpenTelemetry's GenAI spans, ATIF and toolfit's runs"
 
 // Paths profiles files and folders. Files are parsed side by side, and added
 // up in order, with only a few held at a time.
-func Paths(ctx context.Context, paths []string, prices *price.Table) (*Profile, error) {
+func Paths(ctx context.Context, paths []string, o Options) (*Profile, error) {
 	sources, err := listSources(paths)
 	if err != nil {
 		return nil, err
 	}
-	return fromSources(ctx, sources, paths, prices)
+	return fromSources(ctx, sources, paths, o)
 }
 
 // Found is Paths for files that were found in the user's folders, and need not be logs.
-func Found(ctx context.Context, files, folders []string, prices *price.Table) (*Profile, error) {
+func Found(ctx context.Context, files, folders []string, o Options) (*Profile, error) {
 	sources, err := listSources(files)
 	if err != nil {
 		return nil, err
@@ -159,15 +183,16 @@ func Found(ctx context.Context, files, folders []string, prices *price.Table) (*
 	for i := range sources {
 		sources[i].named = false
 	}
-	return fromSources(ctx, sources, folders, prices)
+	return fromSources(ctx, sources, folders, o)
 }
 
 // fromSources takes the paths that the user gave, for its errors.
-func fromSources(ctx context.Context, sources []source, paths []string, prices *price.Table) (*Profile, error) {
+func fromSources(ctx context.Context, sources []source, paths []string, o Options) (*Profile, error) {
+	o.roots = len(paths)
 	ctx, cancel := context.WithCancel(ctx)
 	defer cancel()
 
-	all := newAggregator(prices.Find)
+	all := newAggregator(o.Prices.Find, o)
 	for done := range parseAll(ctx, sources) {
 		var file parsedFile
 		select {
@@ -176,21 +201,20 @@ func fromSources(ctx context.Context, sources []source, paths []string, prices *
 			return nil, context.Cause(ctx)
 		}
 
-		switch {
-		case file.err != nil:
+		if file.err != nil {
 			return nil, file.err
-		case file.log.Format != "":
-			all.addLog(file.path, file.log)
-		case file.named && len(paths) == 1:
-			return nil, usererror.At(file.path, 0, "no record here is of a format that profile reads: %s", knownFormats)
-		default:
-			all.skipFile(file.source)
+		}
+		if err := all.addFile(file, file.named && len(paths) == 1); err != nil {
+			return nil, err
 		}
 	}
 
+	if len(all.files) == 0 && len(all.caveats.foreign) > 0 {
+		return nil, usererror.At(paths[0], 0, "there are only files of %s", all.caveats.foreign[0])
+	}
 	if len(all.files) == 0 && ctx.Err() == nil {
 		return nil, usererror.At(paths[0], 0,
-			"there are no logs here; profile reads files named *.jsonl, *.ndjson or *.json that hold %s", knownFormats)
+			"there are no logs here; profile reads files named *.jsonl, *.ndjson or *.json, compressed or not, that hold %s", knownFormats)
 	}
 	return all.finish(), context.Cause(ctx)
 }
@@ -200,7 +224,7 @@ func Transcript(t *transcript.Transcript, prices func(model string) *price.Price
 	builder := newLogBuilder(nil) // copies matter only to findings
 	log := logs.ReadTranscript(t, builder.add)
 
-	all := newAggregator(prices)
-	all.addLog("", builder.finish(log))
+	all := newAggregator(prices, Options{onlyCauses: true})
+	all.addLog(source{}, builder.finish(log))
 	return all.finish().Causes
 }

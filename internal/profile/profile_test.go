@@ -7,6 +7,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -15,7 +16,6 @@ import (
 
 	"toolfit/internal/model/price"
 	"toolfit/internal/model/transcript"
-	"toolfit/internal/profile/logs"
 	. "toolfit/internal/support/testkit"
 )
 
@@ -66,9 +66,15 @@ type args = map[string]any
 
 func profileOf(t *testing.T, paths ...string) *Profile {
 	t.Helper()
-	prices, err := price.Load("")
+	return profileWith(t, Options{}, paths...)
+}
+
+func profileWith(t *testing.T, o Options, paths ...string) *Profile {
+	t.Helper()
+	var err error
+	o.Prices, err = price.Load("")
 	Must(t, err)
-	p, err := Paths(t.Context(), paths, prices)
+	p, err := Paths(t.Context(), paths, o)
 	Must(t, err)
 	var tokens int64
 	var dollars float64
@@ -96,6 +102,17 @@ func kinds(p *Profile) (all string) {
 	return strings.TrimSpace(all)
 }
 
+func findingOf(t *testing.T, p *Profile, kind string) *Finding {
+	t.Helper()
+	for _, f := range p.Findings {
+		if f.Kind == kind {
+			return f
+		}
+	}
+	t.Fatalf("no %s among the findings: %s", kind, kinds(p))
+	return nil
+}
+
 // checkTotals holds each log that an expected.tsv lists against its row. A log that
 // cannot give the true totals must instead have a note with the words given for it.
 func checkTotals(t *testing.T, list string, notes map[string]string) map[string]*Profile {
@@ -110,15 +127,16 @@ func checkTotals(t *testing.T, list string, notes map[string]string) map[string]
 			row[strings.TrimSuffix(columns[i], "_uncached")] = cell
 		}
 		name := row["file"]
-		if strings.HasPrefix(name, "gemini") {
-			continue
-		}
-
 		p := profileOf(t, filepath.Join(filepath.Dir(list), name))
 		profiles[name] = p
 		if note, ok := notes[name]; ok {
 			Contains(t, strings.Join(p.Notes, " "), note)
 			continue
+		}
+		if strings.HasPrefix(name, "gemini") { // its thoughts are listed apart, and billed as output
+			output, _ := strconv.Atoi(row["output"])
+			thoughts, _ := strconv.Atoi(row["reasoning"])
+			row["output"] = fmt.Sprint(output + thoughts)
 		}
 		got := fmt.Sprint(p.Totals.Input, p.Totals.CacheWrite, p.Totals.CacheRead, p.Totals.Output, p.Totals.ToolCalls)
 		want := []string{row["input"], row["cache_write"], row["cache_read"], row["output"], row["tool_calls"]}
@@ -193,15 +211,16 @@ func TestAdviceOnUnusedTools(t *testing.T) {
 		{"mcp__a__x mcp__a__y mcp__a__relay_query", "mcp__a__x", "Add `--tool x` to the relay of a."},
 		{"mcp__a__x mcp__a__y mcp__b__x mcp__b__y mcp__b__z", "mcp__a__x mcp__b__z", `"b": {`},
 	} {
-		var schemas []logs.Schema
+		var tools []args
 		for name := range strings.FieldsSeq(c.offered) {
-			schemas = append(schemas, logs.Schema{Name: name, Bytes: 100})
+			tools = append(tools, args{"name": name, "description": strings.Repeat("x", unusedBytes)})
 		}
-		called := map[string]bool{}
+		w := newWriter("s")
+		w.line("attachment", `"attachment":`+quoted(args{"type": "prompt_snapshot", "tools": tools}))
 		for name := range strings.FieldsSeq(c.called) {
-			called[name] = true
+			w.call("", name, args{}, "ok")
 		}
-		Contains(t, compareOffered(schemas, called).fix(nil), c.advice)
+		Contains(t, findingOf(t, w.profile(t), kindUnusedTools).Fix, c.advice)
 	}
 }
 
@@ -351,5 +370,8 @@ func TestRetypingAndRereading(t *testing.T) {
 	w.compact()
 	w.call("", "Read", args{"file_path": "/source"}, report+report)
 	w.call("", "Bash", args{}, "")
-	Contains(t, w.profile(t).Findings[0].Text, "Read fetched the same content again 1 time", "1 of them after a compaction")
+	Equal(t, "findings on reading what had left the context", kinds(w.profile(t)), "")
+	w.call("", "Read", args{"file_path": "/source"}, report+report)
+	w.call("", "Bash", args{}, "")
+	Contains(t, findingOf(t, w.profile(t), kindReread).Text, "Read fetched the same content again 1 time")
 }

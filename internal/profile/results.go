@@ -1,8 +1,8 @@
 package profile
 
 import (
-	"maps"
 	"slices"
+	"strings"
 
 	"toolfit/internal/profile/logs"
 )
@@ -20,33 +20,58 @@ const (
 type bulkEvidence struct {
 	tokens   float64
 	requests int // that carried it
+	place    int
 }
 
 // findBulkResults finds the tools whose large results stayed in the context.
 func findBulkResults(log *parsedLog) []*finding {
+	held := map[*item]int{}
+	for _, t := range log.threads {
+		for _, it := range t.items {
+			if isBulkResult(it) {
+				held[it] = min(t.surelyHeld(it), int(it.carried))
+			}
+		}
+	}
+
 	var found []*finding
-	for _, results := range groupByTool(log, isBulkResult) {
-		costliest := results[0]
-		f := &finding{kind: kindBulkResult, tool: costliest.tool}
+	for _, results := range groupByTool(log, func(it *item) bool { return held[it] >= bulkRequests }) {
+		f := &finding{kind: kindBulkResult, tool: results[0].tool}
+		var costliest bulkEvidence
+		isOfDiffs := false
 		for _, it := range results {
-			f.include(it)
-			f.saving = f.saving.plus(it.cost.times(1 - outlineTokens/it.tokens))
-			if it.cost.tokens > costliest.cost.tokens {
-				costliest = it
+			share := float64(held[it]) / float64(it.carried)
+			f.include(it, share)
+			f.saving = f.saving.plus(it.cost.times(share * (1 - outlineTokens/it.tokens)))
+			if it.tokens*float64(held[it]) > costliest.tokens*float64(costliest.requests) {
+				costliest = bulkEvidence{tokens: it.tokens, requests: held[it], place: int(it.place)}
+				isOfDiffs = it.isDiff && !isMCPTool(it.tool)
 			}
 		}
 
-		f.evidence = bulkEvidence{tokens: costliest.tokens, requests: int(costliest.carried)}
+		if isOfDiffs {
+			f.variant = variantDiff
+		}
+		f.evidence = costliest
 		found = append(found, f)
 	}
 	return found
+}
+
+// variantDiff is for a diff, which an agent may have to read whole.
+const variantDiff = "diff"
+
+func isDiff(result logs.Raw) bool {
+	const within = 40 // which leaves room for a line's number
+
+	return strings.Contains(string(result[:min(len(result), within)]), "diff --git ")
 }
 
 func isBulkResult(it *item) bool {
 	if it.kind != logs.Result || it.carried < bulkRequests || it.cost.tokens == 0 {
 		return false
 	}
-	if it.copy != nil { // it is part of a finding on retyping
+	if it.covered > 0 { // it is part of a finding on retyping
 		return false
 	}
 
@@ -65,47 +90,46 @@ const (
 )
 
 type rereadEvidence struct {
-	tools           []string
-	bytes           int32
-	afterCompaction int // how many came after a compaction had dropped the earlier result
+	tools []string
+	bytes int32
 }
 
-// findRereads finds results that a thread has had before.
+// findRereads finds results that came again while the first was still in the context.
 func findRereads(t *thread) []*finding {
 	f := &finding{kind: kindReread}
 	var seen rereadEvidence
-	tools := map[string]bool{}
+	var again []*item
 
-	compactions := 0
-	compactionsBefore := map[uint64]int{} // the last time that each content came
+	latest := map[uint64]*item{} // with each content
 	for _, it := range t.items {
-		if it.kind == logs.Compaction {
-			compactions++
-		}
-		isContent := it.kind == logs.Result && it.bytes >= rereadBytes && !it.failed
+		isContent := it.kind == logs.Result && it.bytes >= rereadBytes && !it.failed && it.content != 0
 		if !isContent || roleOf(it.tool) == roleSteer {
 			continue
 		}
 
-		before, again := compactionsBefore[it.content]
-		compactionsBefore[it.content] = compactions
-		if !again || it.repeated {
-			continue
-		}
-
-		f.include(it)
-		tools[it.tool] = true
-		seen.bytes += it.bytes
-		if before < compactions {
-			seen.afterCompaction++
+		earlier := latest[it.content]
+		latest[it.content] = it
+		if earlier != nil && earlier.file == it.file && !it.repeated && it.carried > 0 && t.heldUntil(earlier, it.turn) {
+			again = append(again, it)
+			seen.bytes += it.bytes
 		}
 	}
 	if seen.bytes < rereadTotal {
 		return nil
 	}
 
-	seen.tools = slices.Sorted(maps.Keys(tools))
+	for _, it := range again {
+		f.include(it, 1)
+		seen.tools = append(seen.tools, it.tool)
+	}
+	slices.Sort(seen.tools)
+	seen.tools = slices.Compact(seen.tools)
 	f.saving = f.cost
 	f.evidence = seen
 	return []*finding{f}
+}
+
+// heldUntil reports whether an item was surely in the context from its coming until a turn.
+func (t *thread) heldUntil(it *item, turn int32) bool {
+	return int(it.turn)+t.surelyHeld(it) > int(turn) && t.requests[it.turn].dropped < it.tokens/2
 }

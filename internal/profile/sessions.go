@@ -1,8 +1,10 @@
 package profile
 
 import (
+	"cmp"
 	"maps"
 	"slices"
+	"time"
 
 	"toolfit/internal/model/transcript"
 	"toolfit/internal/profile/logs"
@@ -10,11 +12,14 @@ import (
 
 // A session may lie in several logs, and each one's own total covers them all.
 type session struct {
+	id           string
 	number       uint32
 	steps        usageByModel // the sum of its requests
 	finals       usageByModel // the totals that its logs give
 	file         *File        // the one with the totals
 	unseen       int          // requests that only the totals cover
+	latest       time.Time    // of its requests
+	sides        [2]spend     // before and after the date that the options split at
 	placeholders int          // requests whose output count is not the true one
 }
 
@@ -43,7 +48,7 @@ type countedRequest struct {
 func (a *aggregator) session(id string) *session {
 	s := a.sessions[id]
 	if s == nil {
-		s = &session{number: uint32(len(a.sessions)), steps: usageByModel{}, finals: usageByModel{}}
+		s = &session{id: id, number: uint32(len(a.sessions)), steps: usageByModel{}, finals: usageByModel{}}
 		a.sessions[id] = s
 	}
 	return s
@@ -67,7 +72,7 @@ func (a *aggregator) addFinals(file *File, log *parsedLog) transcript.Usage {
 // countThread adds a thread to the totals, and marks the items that an earlier log has counted.
 func (a *aggregator) countThread(file *File, t *thread) {
 	var activity Totals
-	repeated := map[*logs.Request]bool{}
+	repeated := map[*logs.Request]bool{nil: a.startsOutside(t)}
 	var latest *logs.Request
 	for _, it := range t.items {
 		if it.kind == logs.Asked {
@@ -92,6 +97,7 @@ func (a *aggregator) countThread(file *File, t *thread) {
 			activity.ToolSeconds += t.timings[it.request].tools
 		case logs.Call:
 			activity.ToolCalls++
+			a.calls[it.tool]++
 		case logs.Compaction:
 			activity.Compactions++
 		}
@@ -99,32 +105,95 @@ func (a *aggregator) countThread(file *File, t *thread) {
 	a.addActivity(file, activity)
 }
 
-// countRequest adds a request's usage, unless an earlier log has had the request.
-func (a *aggregator) countRequest(file *File, r *logs.Request) (repeated bool) {
-	s := a.session(r.Session)
-	earlier, repeated := a.counted[r.ID]
-	if !repeated {
-		a.counted[r.ID] = countedRequest{session: s.number, output: uint32(r.Usage.Output)}
-		a.addUsage(file, r.Model, r.Usage)
-		s.steps.add(r.Model, r.Usage)
+// A markKind says in which log a request's mark was seen.
+type markKind uint8
+
+const (
+	inOwnLog markKind = 1 << iota
+	inFork
+)
+
+// isReplayed reports whether a request has been counted in the log of a parent or of a fork, which has it without its id.
+func (a *aggregator) isReplayed(r *logs.Request) bool {
+	if r.Mark == 0 {
 		return false
 	}
 
+	replayed := a.marks[r.Mark]&inFork != 0 || r.MarkInParent != 0 && a.marks[r.MarkInParent]&inOwnLog != 0
+	a.marks[r.Mark] |= inOwnLog
+	if r.MarkInParent != 0 {
+		a.marks[r.MarkInParent] |= inFork
+	}
+	return replayed
+}
+
+// countRequest adds a request's usage, unless an earlier log has had the request, or its date is not wanted.
+func (a *aggregator) countRequest(file *File, r *logs.Request) (leftOut bool) {
+	s := a.session(r.Session)
+	if r.Time.After(s.latest) {
+		s.latest = r.Time
+	}
+
+	replayed := a.isReplayed(r)
+	earlier, repeated := a.counted[r.ID]
+	if !repeated {
+		a.counted[r.ID] = countedRequest{session: s.number, output: uint32(r.Usage.Output)}
+		s.steps.add(r.Model, r.Usage)
+	}
+
+	switch {
+	case !a.isInside(r.Time) && !repeated && r.Time.IsZero():
+		a.caveats.undatedTokens += r.Usage.Total()
+	case repeated:
+		a.countAgain(file, r, earlier)
+	case !a.isInside(r.Time):
+	case replayed:
+		a.skipped.RepeatedRequests++
+	default:
+		a.addUsage(file, r, r.Usage, 1)
+		a.countNested(file, r)
+		return false
+	}
+	return true
+}
+
+// countAgain takes what a later log knows better of a request.
+func (a *aggregator) countAgain(file *File, r *logs.Request, earlier countedRequest) {
 	a.skipped.RepeatedRequests++
+	s := a.session(r.Session)
 	isFork := earlier.session != s.number
 	if isFork { // its own total covers the history that it took over
 		s.steps.add(r.Model, r.Usage)
 	}
 
 	missing := transcript.Usage{Output: r.Usage.Output - int64(earlier.output)}
-	if missing.Output > 0 { // the earlier log had a placeholder
-		a.counted[r.ID] = countedRequest{session: earlier.session, output: uint32(r.Usage.Output)}
-		a.causes.add(causeLaterOutput, a.addUsage(file, r.Model, missing))
-		if !isFork {
-			s.steps.add(r.Model, missing)
-		}
+	if missing.Output <= 0 { // or else the earlier log had a placeholder
+		return
 	}
-	return true
+	a.counted[r.ID] = countedRequest{session: earlier.session, output: uint32(r.Usage.Output)}
+	if !isFork {
+		s.steps.add(r.Model, missing)
+	}
+
+	if a.isInside(r.Time) {
+		more := *r
+		if r.Terms != nil { // its fees have been paid
+			more.Terms = &transcript.Terms{Tier: r.Terms.Tier, Region: r.Terms.Region}
+		}
+		a.causes.add(causeLaterOutput, a.addUsage(file, &more, missing, 0))
+	}
+}
+
+// countNested adds what other models used inside a reply.
+func (a *aggregator) countNested(file *File, r *logs.Request) {
+	if r.Terms == nil {
+		return
+	}
+	for _, nested := range r.Terms.Nested {
+		inner := &logs.Request{Session: r.Session, Model: cmp.Or(nested.Model, r.Model), Time: r.Time}
+		a.session(r.Session).steps.add(inner.Model, nested.Usage)
+		a.causes.add(causeNested, a.addUsage(file, inner, nested.Usage, 0))
+	}
 }
 
 // An output count that is not known to be final is taken for a placeholder if it is
@@ -161,9 +230,17 @@ func (a *aggregator) reconcile(s *session) {
 	a.caveats.coveredPlaceholders += s.placeholders
 
 	left := logs.Beyond(s.finals.sum(), s.steps.sum())
+	if !a.isInside(s.latest) {
+		if s.latest.IsZero() {
+			a.caveats.undatedTokens += left.Total()
+		}
+		return
+	}
 	a.caveats.tokensOnlyInFinals += left.Total()
+	unseen := 0
 	if left.Context() > 0 {
-		a.addActivity(s.file, Totals{Requests: s.unseen})
+		unseen = s.unseen
+		a.addActivity(s.file, Totals{Requests: unseen})
 	}
 
 	for _, model := range slices.Sorted(maps.Keys(s.finals)) {
@@ -172,6 +249,10 @@ func (a *aggregator) reconcile(s *session) {
 		missing = logs.Beyond(missing, excess)
 
 		left = logs.Beyond(left, missing)
-		a.causes.add(causeOnlyInFinal, a.addUsage(s.file, model, missing))
+		if missing.Total() > 0 {
+			rest := &logs.Request{Session: s.id, Model: model, Time: s.latest}
+			a.causes.add(causeOnlyInFinal, a.addUsage(s.file, rest, missing, unseen))
+			unseen = 0
+		}
 	}
 }

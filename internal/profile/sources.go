@@ -20,9 +20,19 @@ type source struct {
 	path     string
 	named    bool // by the user, and not only found in a folder, so it should be a log
 	modified time.Time
+	root     string // the user's path that it was found by
 }
 
-var logExtensions = []string{".jsonl", ".ndjson", ".json"}
+// IsLogName reports whether a file in a folder is named as a log is.
+func IsLogName(name string) bool { return logs.IsLogName(name) }
+
+// age orders a log. Codex's have the time of their start in their names, which puts a parent before its forks, whichever ended last.
+func (s source) age() time.Time {
+	if strings.HasPrefix(filepath.Base(s.path), "rollout-") {
+		return time.Time{}
+	}
+	return s.modified
+}
 
 // listSources orders files by age, so that history counts in the log that had it first.
 func listSources(paths []string) ([]source, error) {
@@ -36,7 +46,7 @@ func listSources(paths []string) ([]source, error) {
 	}
 
 	slices.SortFunc(all, func(a, b source) int {
-		return cmp.Or(a.modified.Compare(b.modified), strings.Compare(a.path, b.path))
+		return cmp.Or(a.age().Compare(b.age()), strings.Compare(filepath.Base(a.path), filepath.Base(b.path)), strings.Compare(a.path, b.path))
 	})
 	return slices.CompactFunc(all, func(a, b source) bool { return a.path == b.path }), nil
 }
@@ -48,7 +58,7 @@ func sourcesAt(root string) ([]source, error) {
 		return nil, usererror.Unreadable(root, err)
 	}
 	if !info.IsDir() {
-		return []source{{path: filepath.Clean(root), named: true, modified: info.ModTime()}}, nil
+		return []source{{path: filepath.Clean(root), root: root, named: true, modified: info.ModTime()}}, nil
 	}
 
 	var found []source
@@ -56,12 +66,12 @@ func sourcesAt(root string) ([]source, error) {
 		if err != nil {
 			return usererror.Unreadable(filepath.Join(root, name), err)
 		}
-		if !entry.Type().IsRegular() || !slices.Contains(logExtensions, strings.ToLower(filepath.Ext(name))) {
+		if !entry.Type().IsRegular() || !IsLogName(name) {
 			return nil
 		}
 
 		if info, err := entry.Info(); err == nil {
-			found = append(found, source{path: filepath.Join(root, name), modified: info.ModTime()})
+			found = append(found, source{path: filepath.Join(root, name), root: root, modified: info.ModTime()})
 		}
 		return nil
 	})
@@ -71,8 +81,8 @@ func sourcesAt(root string) ([]source, error) {
 // A parsedFile is what came of reading a source.
 type parsedFile struct {
 	source
-	log *parsedLog
-	err error
+	logs []*parsedLog
+	err  error
 }
 
 // maxWorkers bounds the memory, since each worker has its own buffers and its own log.
@@ -99,12 +109,33 @@ func parseAll(ctx context.Context, sources []source) <-chan chan parsedFile {
 			}
 
 			go func() {
-				builder := newLogBuilder(newCopyFinder())
-				log, err := reader.Read(s.path, builder.add)
+				parsed, err := parse(reader, s.path)
 				idle <- reader
-				done <- parsedFile{source: s, log: builder.finish(log), err: err}
+				done <- parsedFile{source: s, logs: parsed, err: err}
 			}()
 		}
 	}()
 	return results
+}
+
+func parse(reader *logs.Reader, path string) ([]*parsedLog, error) {
+	builders := []*logBuilder{newLogBuilder(newCopyFinder())}
+	found, err := reader.Read(path, func(e *logs.Event) {
+		latest := builders[len(builders)-1]
+		if e.Kind != logs.NextLog {
+			latest.add(e)
+			return
+		}
+		latest.copies = nil // and with it the texts that it remembers
+		builders = append(builders, newLogBuilder(newCopyFinder()))
+	})
+
+	var parsed []*parsedLog
+	for i, log := range found {
+		if len(found) == 1 {
+			log.Name = "" // the file's is enough
+		}
+		parsed = append(parsed, builders[i].finish(log))
+	}
+	return parsed, err
 }

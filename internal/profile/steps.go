@@ -42,15 +42,18 @@ func (p *Profile) Steps(place int, prices *price.Table, whole func(number int) s
 	}
 
 	// A request's usage is final only now.
+	pricing := newAggregator(prices.Find, Options{})
 	for turn, request := range r.requestOf {
 		turn.Usage = request.Usage
 		turn.Seconds = request.Seconds
-		if known := prices.Find(request.Model); known != nil {
-			context, output := known.Parts(request.Usage)
-			turn.Cost = new(context + output)
-		}
+		turn.Cost = pricing.cost(request, request.Usage).total().cost()
 	}
 	return &r.Steps, nil
+}
+
+// entryOfFinding says which of the entries at a place a finding is about, where that is not any of them.
+var entryOfFinding = map[string]logs.Kind{
+	kindLoop: logs.Call, kindRetyped: logs.Call, kindBulkResult: logs.Result, kindReread: logs.Result, kindFailing: logs.Result,
 }
 
 type noteOfFinding struct{ kind, text string }
@@ -83,7 +86,7 @@ func (r *stepReader) startPage(place int) {
 func (r *stepReader) add(e *logs.Event) {
 	r.events++
 	switch {
-	case r.Later > 0:
+	case r.Later > 0, e.Kind == logs.NewTools:
 	case e.Kind == logs.Asked:
 		r.addRequest(e)
 	default:
@@ -115,8 +118,8 @@ func (r *stepReader) addEntry(e *logs.Event) {
 	}
 
 	for _, note := range r.notes[e.Place] {
-		aboutCalls := note.kind == kindLoop || note.kind == kindRetyped
-		isMeant := aboutCalls && e.Kind == logs.Call || !aboutCalls && e.Kind == logs.Result
+		about, isKnown := entryOfFinding[note.kind]
+		isMeant := !isKnown || e.Kind == about
 		if isMeant && !slices.Contains(entry.Notes, note.text) {
 			entry.Notes = append(entry.Notes, note.text)
 		}

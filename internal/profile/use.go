@@ -30,8 +30,11 @@ func (u *Use) Tool(server, tool string) bool {
 	const keptOfLongName = 48
 
 	key := useKey("mcp_" + server + "_" + tool)
-	if u.tools[key] || len(key) <= keptOfLongName {
-		return u.tools[key]
+	if u.tools[key] || u.tools[useKey(server+"_"+tool)] { // OpenCode has no prefix
+		return true
+	}
+	if len(key) <= keptOfLongName {
+		return false
 	}
 	for called := range u.tools {
 		if endsInHash.MatchString(called) && strings.HasPrefix(called, key[:keptOfLongName]) {
@@ -77,10 +80,13 @@ func (u *Use) add(e *logs.Event) {
 }
 
 var clientOfFormat = map[string]string{
-	logs.ClaudeSession: mcpconfig.ClaudeCode,
-	logs.ClaudeStream:  mcpconfig.ClaudeCode,
-	logs.CodexRollout:  mcpconfig.Codex,
-	logs.CodexExec:     mcpconfig.Codex,
+	logs.ClaudeSession:  mcpconfig.ClaudeCode,
+	logs.ClaudeStream:   mcpconfig.ClaudeCode,
+	logs.CodexRollout:   mcpconfig.Codex,
+	logs.CodexExec:      mcpconfig.Codex,
+	logs.GeminiStream:   mcpconfig.GeminiCLI,
+	logs.GeminiLines:    mcpconfig.GeminiCLI,
+	logs.GeminiDocument: mcpconfig.GeminiCLI,
 }
 
 // UseIn reads the logs in some files and folders.
@@ -96,12 +102,14 @@ func UseIn(ctx context.Context, paths []string) (*Use, error) {
 		if ctx.Err() != nil {
 			return nil, context.Cause(ctx)
 		}
-		log, err := reader.Read(source.path, u.add)
+		found, err := reader.Read(source.path, u.add)
 		if err != nil {
 			return nil, err
 		}
-		if log.Format != "" {
-			u.Logs[clientOfFormat[log.Format]]++
+		for _, log := range found {
+			if log.Format != "" {
+				u.Logs[clientOfFormat[log.Format]]++
+			}
 		}
 	}
 
@@ -116,7 +124,7 @@ func HasLogs(path string) bool {
 	sources, _ := sourcesAt(path)
 	var reader logs.Reader
 	for _, source := range sources {
-		if log, err := reader.Read(source.path, func(*logs.Event) {}); err == nil && log.Format != "" {
+		if found, err := reader.Read(source.path, func(*logs.Event) {}); err == nil && found[0].Format != "" {
 			return true
 		}
 	}

@@ -69,14 +69,28 @@ func roundSeconds(seconds float64) time.Duration {
 
 // Price says what a finding cost and what its fix would save.
 func (x *Finding) Price() string {
-	return "About " + tokensAndCost(x.Tokens, x.Cost) + "; likely saving " + tokensAndCost(x.SavedTokens, x.SavedCost) + "."
+	text := "About " + x.cost.describe()
+	switch {
+	case x.Kind == kindCacheMiss:
+		return fmt.Sprintf("About %s more than the cache would have cost, for %s tokens.", x.cost.atLeast(), number(x.Tokens))
+	case x.saving.rank() > 0:
+		return text + "; the fix could save up to " + x.saving.describe() + "."
+	}
+	return text + "."
 }
 
-func tokensAndCost(tokens int64, cost *float64) string {
-	if cost == nil {
-		return number(tokens) + " tokens"
+func (a amount) describe() string {
+	text := number(int64(a.tokens)) + " tokens"
+	if dollars := a.atLeast(); dollars != "unknown" {
+		text += " (" + dollars + ")"
 	}
-	return number(tokens) + " tokens (" + Dollars(cost) + ")"
+	return text
+}
+
+// Explains says how much of the bill the findings cover together.
+func (p *Profile) Explains() string {
+	return fmt.Sprintf("Their costs are estimates, and may overlap. Together, with each token counted once, they cover %s of the cost.",
+		phrase.Percent(p.Explained))
 }
 
 // Locate says where a finding is.
@@ -84,7 +98,11 @@ func (p *Profile) Locate(x *Finding) string {
 	if len(p.Files) == 1 {
 		return x.Where
 	}
-	return x.Path + ", " + x.Where
+	where := x.Path + ", " + x.Where
+	if x.Logs > 1 {
+		where += ", and " + phrase.Count(x.Logs-1, "other log")
+	}
+	return where
 }
 
 // Basis says how far the figures are measured.
@@ -98,13 +116,18 @@ func (p *Profile) Basis() string {
 // NothingFound says what was looked for, and where the tokens went instead.
 func (p *Profile) NothingFound() string {
 	text := "None. It looked for loops that a script could run, results that were read twice, arguments retyped from a result, " +
-		"large results that stayed in the context, and tools that were offered and never called."
+		"large results that stayed in the context, tools that were offered and never called, a large fixed context, cache misses, " +
+		"calls that failed in the same way, and a context that was carried after its task."
 	if len(p.Causes) == 0 {
 		return text
 	}
 
 	largest := slices.MaxFunc(p.Causes, func(a, b Part) int { return cmp.Compare(a.Tokens, b.Tokens) })
-	return fmt.Sprintf("%s The largest cause is %s, with %s of the tokens.", text, Describe(largest.Kind), p.bar("", largest).Percent)
+	text += fmt.Sprintf(" The largest cause is %s, with %s of the tokens.", Describe(largest.Kind), p.bar("", largest).Percent)
+	if largest.Kind == Fixed {
+		text += " `toolfit inspect` shows how much of that is your own servers and skills."
+	}
+	return text
 }
 
 // Top returns the findings to show.
@@ -157,7 +180,7 @@ func (p *Profile) bar(name string, part Part) Bar {
 	return Bar{
 		Name:    name,
 		Tokens:  number(part.Tokens),
-		Dollars: Dollars(part.Cost),
+		Dollars: part.amount.atLeast(),
 		Percent: phrase.Percent(share),
 		Share:   share,
 		Colour:  (slices.Index(Kinds, part.Kind) + 1) % len(Kinds), // the last kind, Unattributed, gets colour 0

@@ -15,8 +15,17 @@ func (p *Profile) Write(out io.Writer) error {
 	w.Heading(p.Title())
 	w.Paragraph(p.Headline() + " " + p.Measures())
 
+	p.writeGroups(w)
+	p.writeChange(w)
+	if p.By != "" || p.Change != nil { // the user has asked for one table
+		p.writeNotes(w)
+		return nil
+	}
+
 	p.writeFindings(w)
+	p.writeSavings(w)
 	p.writeCauses(w)
+	p.writeTimeline(w)
 	p.writeContext(w)
 	p.writeFiles(w)
 	p.writeNotes(w)
@@ -24,9 +33,11 @@ func (p *Profile) Write(out io.Writer) error {
 }
 
 func (p *Profile) writeFindings(w document.Writer) {
-	w.Heading("Findings, the costliest first (estimated; they may overlap)")
+	w.Heading("Findings, the costliest first")
 	if len(p.Findings) == 0 {
 		w.Paragraph(p.NothingFound())
+	} else {
+		w.Paragraph(p.Explains())
 	}
 
 	for i, x := range p.Top() {

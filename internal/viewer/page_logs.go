@@ -42,7 +42,9 @@ func (p *profiles) get(kept *keptProfile, version string, read func() (*profile.
 }
 
 func (p *profiles) of(ctx context.Context, file logFile) (*profile.Profile, error) {
-	return p.get(&p.one, file.id+file.version, func() (*profile.Profile, error) { return profile.Paths(ctx, []string{file.path}, p.prices) })
+	return p.get(&p.one, file.id+file.version, func() (*profile.Profile, error) {
+		return profile.Paths(ctx, []string{file.path}, profile.Options{Prices: p.prices})
+	})
 }
 
 // checkNamedFiles returns an error if the user has named a file that can be shown neither as a run nor as a log.
@@ -79,7 +81,7 @@ func (s *Server) overview(w http.ResponseWriter, r *http.Request) error {
 	}
 
 	all, err := s.logs.get(&s.logs.all, fingerprint.Of(versions), func() (*profile.Profile, error) {
-		return profile.Found(r.Context(), paths, s.shelf.paths, s.logs.prices)
+		return profile.Found(r.Context(), paths, s.shelf.paths, profile.Options{Prices: s.logs.prices})
 	})
 	if err != nil {
 		return err

@@ -10,6 +10,7 @@ import (
 	"sync"
 
 	"toolfit/internal/harness"
+	"toolfit/internal/profile"
 	"toolfit/internal/report"
 	"toolfit/internal/support/fingerprint"
 	"toolfit/internal/support/usererror"
@@ -31,8 +32,6 @@ type logFile struct {
 	under    string // the user's path that it was found by
 	version  string // changes with its content
 }
-
-var logExtensions = []string{".jsonl", ".ndjson", ".json"}
 
 func idOf(path string) string { return fingerprint.Of(path)[:10] }
 
@@ -93,7 +92,7 @@ func (s *shelf) walk(root string) {
 		case entry.IsDir() && (isRun(path) || holdsOnlyShards(path)):
 			s.addRun(path)
 			return fs.SkipDir
-		case entry.Type().IsRegular() && slices.Contains(logExtensions, strings.ToLower(filepath.Ext(name))):
+		case entry.Type().IsRegular() && profile.IsLogName(name):
 			if info, err := entry.Info(); err == nil {
 				s.addLog(path, root, info)
 			}

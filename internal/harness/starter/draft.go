@@ -51,9 +51,16 @@ func derive(ctx context.Context, o Options) (*draft, error) {
 		}
 	}
 
+	if !o.Fix.IsZero() && o.MCP == "" && len(o.Inspect.Only) != 1 {
+		return nil, usererror.Errorf("a fix is for one server; name it with --server or --mcp")
+	}
+
 	found, err := d.survey(ctx)
 	if err != nil {
 		return nil, err
+	}
+	if !o.Fix.IsZero() {
+		return d, d.addFix(found.Servers)
 	}
 	if len(found.Servers) > 0 {
 		d.addServers(found.Servers)
@@ -82,7 +89,7 @@ func (d *draft) takeVariable(word string) bool {
 }
 
 func (d *draft) survey(ctx context.Context) (*inspect.Survey, error) {
-	if len(d.From) == 0 && d.MCP == "" {
+	if len(d.From) == 0 && d.MCP == "" && d.Fix.IsZero() {
 		return new(inspect.Survey), nil
 	}
 

@@ -17,6 +17,7 @@ import (
 	"toolfit/internal/harness/task"
 	"toolfit/internal/harness/world/registry"
 	"toolfit/internal/inspect"
+	"toolfit/internal/support/mcpconfig"
 	"toolfit/internal/support/suggest"
 	"toolfit/internal/support/usererror"
 )
@@ -37,6 +38,8 @@ type Options struct {
 	// Env has variables for those two, as NAME or NAME=VALUE.
 	Env     []string
 	Network bool
+	// Fix, unless it is zero, is what the experiment tests.
+	Fix mcpconfig.Fix
 	// Inspect says how servers are found and started.
 	Inspect inspect.Options
 }
@@ -68,7 +71,7 @@ func Init(ctx context.Context, o Options) (notes []string, err error) {
 
 // builtIn returns the experiment to copy, if the options ask for that.
 func (o Options) builtIn() (name string, isCopy bool, err error) {
-	if len(o.From) > 1 || o.MCP != "" || o.CLI != "" {
+	if len(o.From) > 1 || o.MCP != "" || o.CLI != "" || !o.Fix.IsZero() {
 		return "", false, nil
 	}
 	if len(o.From) == 0 {

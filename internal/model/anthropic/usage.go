@@ -66,3 +66,10 @@ func readPasses(reply *wire.Reply, passes []gjson.Result) {
 		}
 	}
 }
+
+// TermsOf returns what a usage object says of the bill besides its counts.
+func TermsOf(usage string) transcript.Terms {
+	var reply wire.Reply
+	readUsage(&reply, gjson.Parse(usage))
+	return reply.Terms
+}

@@ -68,37 +68,18 @@ func (b Billing) Cost(charge Charge) (cost Cost) {
 	if p == nil {
 		return Cost{Unknown: charge.Usage.Total() > 0}
 	}
-	p = p.at(charge.Time)
-	terms := charge.Terms
-	cost.Missing = slices.Clone(terms.Unread)
-
-	switch {
-	case terms.Tier == "":
-	case p.Tiers[terms.Tier] != nil:
-		p = p.Tiers[terms.Tier]
-	case slices.Contains(cheaperTiers, terms.Tier):
+	rates := p.Under(charge.Terms, charge.Time)
+	if rates.Price == nil {
 		return Cost{Unknown: true}
-	default:
-		cost.Missing = append(cost.Missing, "the tier "+terms.Tier)
 	}
 
-	factor := 1.0
-	switch terms.Region {
-	case "":
-	case "us":
-		factor = usOnlyFactor
-	default:
-		cost.Missing = append(cost.Missing, "the region "+terms.Region)
-	}
+	context, output := rates.Price.Parts(charge.Usage)
+	cost = Cost{Dollars: rates.Factor*(context+output) + rates.Fees, Missing: rates.Missing}
 
-	context, output := p.Parts(charge.Usage)
-	cost.Dollars = factor * (context + output)
-	cost.addFees(p, terms.Uses)
-
-	for _, nested := range terms.Nested {
+	for _, nested := range charge.Terms.Nested {
 		if other := b.Table.listing(b.Provider, nested.Model).Price; other != nil {
 			context, output := other.Parts(nested.Usage)
-			cost.Dollars += factor * (context + output)
+			cost.Dollars += rates.Factor * (context + output)
 		} else {
 			cost.Missing = append(cost.Missing, fmt.Sprintf("the model %s, which worked inside a reply", nested.Model))
 		}
@@ -106,15 +87,56 @@ func (b Billing) Cost(charge Charge) (cost Cost) {
 	return cost
 }
 
-func (c *Cost) addFees(p *Price, uses map[string]int64) {
+// Rates are a price as it holds for one reply.
+type Rates struct {
+	Price  *Price  // nil if it is not known, not even as a lower bound
+	Factor float64 // on the tokens' dollars
+	Fees   float64 // in dollars
+	// Missing names each part of the bill that has no price.
+	Missing []string
+}
+
+// Under returns the rates for a reply with some terms, at some time.
+func (p *Price) Under(terms transcript.Terms, when time.Time) Rates {
+	r := Rates{Price: p, Factor: 1, Missing: slices.Clone(terms.Unread)}
+	if len(p.Hours) > 0 {
+		r.Price = p.at(when)
+	}
+
+	switch {
+	case terms.Tier == "":
+	case r.Price.Tiers[terms.Tier] != nil:
+		r.Price = r.Price.Tiers[terms.Tier]
+	case slices.Contains(cheaperTiers, terms.Tier):
+		return Rates{}
+	default:
+		r.Missing = append(r.Missing, "the tier "+terms.Tier)
+	}
+
+	switch terms.Region {
+	case "":
+	case "us":
+		r.Factor = usOnlyFactor
+	default:
+		r.Missing = append(r.Missing, "the region "+terms.Region)
+	}
+
+	r.addFees(terms.Uses)
+	return r
+}
+
+func (r *Rates) addFees(uses map[string]int64) {
 	const thousand = 1000
-	c.Dollars += p.Fees[EachRequest] / thousand
+	r.Fees += r.Price.Fees[EachRequest] / thousand
+	if len(uses) == 0 {
+		return
+	}
 
 	for _, tool := range slices.Sorted(maps.Keys(uses)) {
-		if fee, listed := p.Fees[tool]; listed {
-			c.Dollars += fee * float64(uses[tool]) / thousand
+		if fee, listed := r.Price.Fees[tool]; listed {
+			r.Fees += fee * float64(uses[tool]) / thousand
 		} else {
-			c.Missing = append(c.Missing, "the provider's tool "+tool)
+			r.Missing = append(r.Missing, "the provider's tool "+tool)
 		}
 	}
 }

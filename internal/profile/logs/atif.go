@@ -1,9 +1,7 @@
 package logs
 
 import (
-	"bytes"
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
@@ -116,9 +114,7 @@ func parseATIFStep(raw Raw) atifStep {
 }
 
 func parseATIFCall(call Raw) atifCall {
-	var arguments bytes.Buffer // without the file's indentation, which the model never wrote
-	_ = json.Compact(&arguments, []byte(call.Get("arguments")))
-	return atifCall{id: call.Get("tool_call_id"), tool: call.Get("function_name").Inner(), arguments: Raw(arguments.String())}
+	return atifCall{id: call.Get("tool_call_id"), tool: call.Get("function_name").Inner(), arguments: compacted(call.Get("arguments"))}
 }
 
 // parseATIFMetrics reads a step's metrics, or with the prefix "total_" the final ones.

@@ -28,10 +28,13 @@ var claudeBookkeeping = []string{
 	"rate_limit_event", "tool_progress", "control_request", "control_response",
 }
 
+var standardTerms = []string{"", "standard", "not_available", "global"}
+
 // A claudeDecoder reads Claude Code's session logs and its stream-json. Claude Code writes
 // a record for each block of a reply, and each repeats the reply's id and its usage so far.
 type claudeDecoder struct {
 	*emitter
+	started  bool // a record of the conversation has been read
 	requests map[uint64]*Request
 	latest   map[string]*Request // of each thread
 	waiting  map[string]bool     // subagents that got a result and show no reply to it
@@ -52,6 +55,11 @@ func newClaudeDecoder(out *emitter) decoder {
 
 func (d *claudeDecoder) decode(rec *record) bool {
 	d.event.Thread = d.threadOf(rec)
+	d.noteProject(rec.folder)
+	if !d.started && rec.uuid != "" {
+		d.started = true
+		d.log.Continued = rec.parent != ""
+	}
 
 	switch rec.kind {
 	case "assistant", "user":
@@ -64,6 +72,9 @@ func (d *claudeDecoder) decode(rec *record) bool {
 	case "stream_event":
 		d.streamEvent(rec)
 	case "result", "cost-state":
+		if d.log.Format == GeminiStream {
+			return false
+		}
 		d.totals(rec)
 	case "system":
 		if rec.subtype == "compact_boundary" {
@@ -172,6 +183,7 @@ func (d *claudeDecoder) attachment(rec *record) {
 		return
 	}
 
+	before := d.log.Schemas
 	d.log.Schemas = nil
 	for tool := range tools.Items() {
 		schema := cmp.Or(tool.Get("schema"), tool)
@@ -179,13 +191,22 @@ func (d *claudeDecoder) attachment(rec *record) {
 			d.log.Schemas = append(d.log.Schemas, Schema{Name: d.intern(tool.Get("name").Inner()), Bytes: len(schema)})
 		}
 	}
+	if before != nil && !slices.Equal(before, d.log.Schemas) {
+		d.send(NewTools, "")
+	}
 }
 
 // claudeModel takes off the mark of a long context, which is no part of a model's name.
 func claudeModel(name string) string { return strings.TrimSuffix(name, "[1m]") }
 
 func claudeUsage(raw Raw) transcript.Usage {
-	var usage transcript.Usage
+	usage, _ := claudeBill(raw)
+	return usage
+}
+
+// claudeBill also reports whether the counts are all that decides the bill, as they nearly always are.
+func claudeBill(raw Raw) (usage transcript.Usage, isStandard bool) {
+	isStandard = true
 	for key, value := range raw.Fields() {
 		switch key {
 		case "input_tokens", "inputTokens":
@@ -200,9 +221,15 @@ func claudeUsage(raw Raw) transcript.Usage {
 			usage.CacheWriteHour = value.Get("ephemeral_1h_input_tokens").count()
 		case "cacheCreationEphemeral1hInputTokens":
 			usage.CacheWriteHour = value.count()
+		case "service_tier", "speed", "inference_geo":
+			isStandard = isStandard && slices.Contains(standardTerms, value.Inner())
+		case "server_tool_use":
+			isStandard = isStandard && !strings.ContainsAny(string(value), "123456789")
+		case "iterations":
+			isStandard = isStandard && strings.Count(string(value), `"type"`) <= 1
 		}
 	}
 
 	usage.CacheWriteHour = min(usage.CacheWriteHour, usage.CacheWrite)
-	return usage
+	return usage, isStandard
 }

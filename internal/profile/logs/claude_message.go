@@ -1,6 +1,10 @@
 package logs
 
-import "strings"
+import (
+	"strings"
+
+	"toolfit/internal/model/anthropic"
+)
 
 // A claudeReply is the model's message, or as much of it as one record has.
 type claudeReply struct{ id, model, stopReason, content, usage Raw }
@@ -54,7 +58,11 @@ func (d *claudeDecoder) reply(session string, message Raw, isNew bool) {
 		delete(d.waiting, d.event.Thread)
 	}
 
-	request.Usage = Larger(request.Usage, claudeUsage(reply.usage))
+	usage, isStandard := claudeBill(reply.usage)
+	request.Usage = Larger(request.Usage, usage)
+	if !isStandard {
+		request.Terms = new(anthropic.TermsOf(strings.Clone(string(reply.usage))))
+	}
 	if reply.stopReason.Inner() != "" && !d.log.Streamed {
 		request.Settled = true
 	}

@@ -6,9 +6,9 @@ import (
 	"toolfit/internal/model/transcript"
 )
 
-// A codexThread is what Codex's two formats share. Neither has a record for a
-// request, so one is inferred wherever the model's output follows some input.
-type codexThread struct {
+// An inferredThread is for the formats that have no record for a request, such as
+// Codex's two. One is inferred wherever the model's output follows some input.
+type inferredThread struct {
 	*emitter
 	session  string
 	model    string
@@ -18,7 +18,7 @@ type codexThread struct {
 }
 
 // beginOutput readies the event for something that the model wrote, and starts a request if one is due.
-func (t *codexThread) beginOutput() {
+func (t *inferredThread) beginOutput() {
 	if t.open != nil && !t.hasInput {
 		t.event.Request = t.open
 		return

@@ -5,12 +5,12 @@ const CodexExec = "Codex exec stream"
 
 // An execDecoder reads a Codex exec stream, which has usage only as a total for the thread.
 type execDecoder struct {
-	codexThread
+	inferredThread
 	started map[string]bool // the ids of this turn's calls
 }
 
 func newExecDecoder(out *emitter) decoder {
-	return &execDecoder{codexThread: codexThread{emitter: out}, started: map[string]bool{}}
+	return &execDecoder{inferredThread: inferredThread{emitter: out}, started: map[string]bool{}}
 }
 
 func (d *execDecoder) decode(rec *record) bool {

@@ -3,6 +3,8 @@ package logs
 import (
 	"cmp"
 	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 
 	"toolfit/internal/model/transcript"
@@ -14,15 +16,16 @@ const CodexRollout = "Codex rollout"
 // A rolloutDecoder reads a Codex rollout. That tells of a request's usage after
 // its output, as a running total that it may repeat.
 type rolloutDecoder struct {
-	codexThread
+	inferredThread
 	forked       bool
+	parent       string           // the session that it was forked from
 	latestOutput uint64           // a hash that tells requests with equal counts apart
 	runningTotal transcript.Usage // as it was last logged
 	ownTotal     transcript.Usage // without what a fork took over from its parent
 }
 
 func newRolloutDecoder(out *emitter) decoder {
-	return &rolloutDecoder{codexThread: codexThread{emitter: out}}
+	return &rolloutDecoder{inferredThread: inferredThread{emitter: out}}
 }
 
 func (d *rolloutDecoder) decode(rec *record) bool {
@@ -67,6 +70,8 @@ func (d *rolloutDecoder) sessionMeta(meta Raw) {
 
 	d.session = d.intern(meta.Get("id").Inner())
 	d.forked = meta.Get("forked_from_id").Inner() != "" || meta.Get("source", "subagent") != ""
+	d.parent = d.intern(cmp.Or(meta.Get("forked_from_id"), meta.Get("source", "subagent", "thread_spawn", "parent_thread_id")).Inner())
+	d.noteProject(meta.Get("cwd"))
 	d.log.SystemBytes = len(meta.Get("base_instructions"))
 }
 
@@ -93,6 +98,10 @@ func (d *rolloutDecoder) tokenCount(running, last Raw) {
 	}
 	d.open.Usage = usage
 	d.open.ID = hash(fmt.Sprint(total, d.latestOutput))
+	d.open.Mark = hash(fmt.Sprint(d.session, total))
+	if d.parent != "" {
+		d.open.MarkInParent = hash(fmt.Sprint(d.parent, total))
+	}
 	d.open = nil
 
 	d.runningTotal = total
@@ -138,10 +147,37 @@ func (d *rolloutDecoder) call(kind string, item Raw) {
 		tool = strings.TrimSuffix(namespace, "__") + "__" + tool
 	}
 
+	if tool == "exec" {
+		tool = d.toolOfScript(item.Get("input"))
+	}
+
 	d.event.Tool = d.intern(tool)
 	d.event.Call = hash(item.Get("call_id"))
 	d.latestOutput = d.event.Call
 	d.send(Call, cmp.Or(Raw(item.Get("arguments").Text()), item.Get("input"), item.Get("action")))
+}
+
+// toolInScript is a call in the code that Codex has some models write.
+var toolInScript = regexp.MustCompile(`tools\.(\w+)\(`)
+
+// toolOfScript names a script for the tool that it calls, if it calls only one.
+func (d *rolloutDecoder) toolOfScript(script Raw) string {
+	var called []string
+	for _, found := range toolInScript.FindAllStringSubmatch(string(script), -1) {
+		if !slices.Contains(called, found[1]) {
+			called = append(called, d.intern(found[1]))
+		}
+	}
+	if len(called) == 1 {
+		return called[0]
+	}
+
+	for _, tool := range called {
+		if strings.HasPrefix(tool, "mcp__") && !slices.Contains(d.log.AlsoCalled, tool) {
+			d.log.AlsoCalled = append(d.log.AlsoCalled, tool)
+		}
+	}
+	return "exec"
 }
 
 func (d *rolloutDecoder) result(item Raw) {
@@ -163,6 +199,9 @@ const (
 
 func commandFailed(output Raw) bool {
 	heading := output.head(exitCodeWithin)
+	if strings.Contains(heading, `"Script failed`) {
+		return true
+	}
 	return strings.Contains(heading, "exited with code") && !strings.Contains(heading, `code 0\n`)
 }
 

@@ -17,18 +17,39 @@ func hash[T ~string](text T) uint64 { return maphash.String(seed, string(text)) 
 
 // An emitter is where the decoders of one file put what they find.
 type emitter struct {
-	log Log
+	path    string
+	log     Log
+	earlier []*Log // of the same file
 	// event is reused for every event. A decoder sets the fields that it knows, and then calls send.
 	event Event
 	emit  func(*Event)
 	names map[string]string
 }
 
-func newEmitter(emit func(*Event)) *emitter {
+func newEmitter(path string, emit func(*Event)) *emitter {
 	return &emitter{
+		path:  path,
 		log:   Log{Finals: map[string]map[string]transcript.Usage{}},
 		emit:  emit,
 		names: map[string]string{},
+	}
+}
+
+// beginLog starts one of several logs in a file.
+func (e *emitter) beginLog(format, name string) {
+	if e.log.Format != "" {
+		e.earlier = append(e.earlier, new(e.log))
+		e.log = Log{Finals: map[string]map[string]transcript.Usage{}}
+		e.emit(&Event{Kind: NextLog})
+	}
+	e.log.Format = format
+	e.log.Name = name
+}
+
+// noteProject keeps the first folder that a log names.
+func (e *emitter) noteProject(folder Raw) {
+	if e.log.Project == "" && folder.isString() {
+		e.log.Project = strings.Clone(folder.Text())
 	}
 }
 
@@ -45,6 +66,10 @@ func (e *emitter) intern(name string) string {
 func (e *emitter) send(kind Kind, text Raw) { e.sendSized(kind, text, len(text)) }
 
 func (e *emitter) sendSized(kind Kind, text Raw, size int) {
+	if kind == Asked {
+		e.event.Request.Time = e.event.Time
+	}
+
 	e.event.Kind = kind
 	e.event.Text = text
 	e.event.Bytes = size

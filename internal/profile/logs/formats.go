@@ -11,9 +11,10 @@ type decoder interface {
 // A format is a kind of log that can be read.
 type format struct {
 	newDecoder func(out *emitter) decoder
-	// isDocument is set for a format whose file is one JSON value, and tells such a file by its start.
-	// The decoder then gets the whole file as one record. Other formats have a record on each line.
+	// isDocument is set for a format whose records may span many lines, and tells such a file by its start.
 	isDocument func(start Raw) bool
+	// isWhole is set if the decoder takes the whole file as one record, even a broken one.
+	isWhole bool
 }
 
 // formats lists them all. Each line of a file tells its own format, so it is
@@ -22,7 +23,11 @@ var formats = []format{
 	{newDecoder: newClaudeDecoder},
 	{newDecoder: newRolloutDecoder},
 	{newDecoder: newExecDecoder},
-	{newDecoder: newATIFDecoder, isDocument: isATIF},
+	{newDecoder: newGeminiStreamDecoder},
+	{newDecoder: newGeminiDecoder, isDocument: isGemini},
+	{newDecoder: newOpenCodeDecoder, isDocument: isOpenCode},
+	{newDecoder: newSpansDecoder, isDocument: isSpans},
+	{newDecoder: newATIFDecoder, isDocument: isATIF, isWhole: true},
 }
 
 // A record is a line of a log, with the members that any format needs. They
@@ -43,6 +48,7 @@ type record struct {
 	payload  Raw // the body, which each type of record has under another name
 	usage    Raw
 	rendered Raw
+	folder   Raw
 
 	sidechain bool // it is a subagent's
 	meta      bool // the agent wrote it, and not the user
@@ -78,6 +84,8 @@ func (rec *record) parse(line Raw) bool {
 			rec.payload = value
 		case "usage":
 			rec.usage = value
+		case "cwd":
+			rec.folder = value
 		case "rendered":
 			rec.rendered = value
 		case "isSidechain":

@@ -26,6 +26,8 @@ const (
 	Reminder // what the agent adds by itself
 	Summary  // what a compaction leaves
 	Compaction
+	NewTools // the tools that are offered have changed
+	NextLog  // the events from here on are of another log in the same file
 )
 
 // An Event is one thing that entered a model's context. Text is borrowed from
@@ -33,7 +35,7 @@ const (
 type Event struct {
 	Kind    Kind
 	Thread  string // "" for the main thread, or else a subagent's name
-	Place   int    // a line, or a step of ATIF
+	Place   int    // a line, or what PlaceUnit says
 	Time    time.Time
 	Request *Request // the request that this is, or is the output of
 	Tool    string
@@ -50,8 +52,12 @@ type Request struct {
 	Session string
 	Model   string
 	Usage   transcript.Usage
-	Settled bool    // the output count is known to be the final one
-	Seconds float64 // if the log says
+	Settled bool              // the output count is known to be the final one
+	Seconds float64           // if the log says
+	Time    time.Time         // zero if the log does not say
+	Terms   *transcript.Terms // nil for the standard ones
+	// Mark is for a session whose forks repeat its requests without their ids. MarkInParent is what the request would have there.
+	Mark, MarkInParent uint64
 }
 
 // A Schema is a tool that was offered.
@@ -60,27 +66,40 @@ type Schema struct {
 	Bytes int
 }
 
-// A Log is what is known of a file as a whole.
+// A Log is what is known of a file as a whole, or of one session in a file of several.
 type Log struct {
 	Format string // "" if it is no log
+	Name   string // of its session, in a format that may have several in a file
+	// Foreign says what a file is of, if it has tokens that cannot be counted.
+	Foreign string
+	Project string // the folder that the agent worked in
+	// Continued is set if the log starts in the middle of its conversation.
+	Continued bool
 	// Finals are the file's own totals, by session and model.
 	Finals map[string]map[string]transcript.Usage
 	// TotalsOnly is set if there is usage only in Finals, and the requests are inferred.
 	TotalsOnly bool
 	// Streamed is set if output counts are placeholders unless Settled.
 	Streamed bool
+	// Loose is set if the requests need not share a context.
+	Loose bool
+	// OnlyInSums counts the tokens that spans claim beyond those of the spans below them.
+	OnlyInSums int64
 	// Scripted is set if a script played the model's part.
 	Scripted bool
 	// Unseen counts requests that must have been made, and that only Finals cover.
 	Unseen      int
 	SystemBytes int
 	Schemas     []Schema
+	// AlsoCalled are the MCP tools of scripts that called several tools, and are named for none.
+	AlsoCalled []string
 
 	// What was passed over:
 	Unknown   int  // records of a type that no decoder knows
 	Broken    int  // lines that are not JSON
 	Oversized int  // lines longer than MaxLine
 	CutOff    bool // the file ends in the middle of a record
+	Damaged   bool // it could not be unpacked to its end
 }
 
 // Larger returns the larger of each count.

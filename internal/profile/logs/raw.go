@@ -1,6 +1,8 @@
 package logs
 
 import (
+	"bytes"
+	"encoding/json"
 	"iter"
 	"math"
 	"strconv"
@@ -204,4 +206,25 @@ func (r Raw) count() int64 {
 		return 0
 	}
 	return clampCount(n)
+}
+
+// compacted returns a value without the file's indentation, which the model never wrote.
+func compacted(value Raw) Raw {
+	var plain bytes.Buffer
+	_ = json.Compact(&plain, []byte(value))
+	return Raw(plain.String())
+}
+
+// startsLike reports whether a value starts with a text, however it is indented.
+func (r Raw) startsLike(start string) bool {
+	for i := 0; i < len(r) && start != ""; i++ {
+		switch r[i] {
+		case start[0]:
+			start = start[1:]
+		case ' ', '\t', '\r', '\n':
+		default:
+			return false
+		}
+	}
+	return start == ""
 }

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"strings"
 	"time"
 	"unsafe"
 
@@ -33,51 +34,89 @@ type Reader struct {
 	longLine []byte
 }
 
-// Read calls emit for each event of a file.
-func (r *Reader) Read(path string, emit func(*Event)) (*Log, error) {
+// Read calls emit for each event of a file. Most files are one log. In the others, the event NextLog comes between two.
+func (r *Reader) Read(path string, emit func(*Event)) ([]*Log, error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, usererror.Unreadable(path, err)
 	}
 	defer file.Close()
 
-	in := r.asUTF8(file)
-	out := newEmitter(emit)
-	start, _ := in.Peek(in.Size())
-	for _, f := range formats {
-		if f.isDocument != nil && f.isDocument(borrow(bytes.TrimSpace(start))) {
-			return &out.log, readDocument(path, in, f.newDecoder(out))
-		}
-	}
-
-	if err := r.readLines(in, out); err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return &out.log, nil
-}
-
-// asUTF8 buffers a file, and converts it if it starts with a byte-order mark.
-func (r *Reader) asUTF8(file io.Reader) *bufio.Reader {
 	if r.buffered == nil {
 		r.buffered = bufio.NewReaderSize(nil, bufferSize)
 	}
 	r.buffered.Reset(file)
 
-	start, _ := r.buffered.Peek(1)
-	if len(start) == 0 || start[0] < lowestMarkByte {
-		return r.buffered
+	out := newEmitter(path, emit)
+	if err := r.read(out); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return bufio.NewReaderSize(transform.NewReader(r.buffered, unicode.BOMOverride(transform.Nop)), bufferSize)
+	return append(out.earlier, &out.log), nil
 }
 
-func readDocument(path string, in io.Reader, d decoder) error {
-	data, err := io.ReadAll(io.LimitReader(in, maxDocument+1))
-	if len(data) > maxDocument {
-		return usererror.At(path, 0, "an ATIF file may have up to %d MiB; split it", maxDocument>>20)
+func (r *Reader) read(out *emitter) error {
+	if start, _ := r.buffered.Peek(len(sqliteStart)); bytes.Equal(start, sqliteStart) {
+		return r.readDatabase(out.path, out)
 	}
 
-	d.decode(&record{text: borrow(bytes.TrimSpace(data))})
+	in, done := unpacked(r.buffered, &out.log)
+	defer done()
+	in = asUTF8(in)
+
+	peeked, _ := in.Peek(in.Size())
+	start := borrow(bytes.TrimSpace(peeked))
+	if out.log.Foreign = foreignDocument(start); out.log.Foreign != "" {
+		return nil
+	}
+
+	firstLine, _, _ := strings.Cut(string(start), "\n")
+	isIndented := strings.TrimSpace(firstLine) == "{"
+	for _, f := range formats {
+		if (f.isWhole || isIndented) && f.isDocument != nil && f.isDocument(start) {
+			return readDocument(in, out, f)
+		}
+	}
+	return r.readLines(in, out)
+}
+
+// asUTF8 converts a file if it starts with a byte-order mark.
+func asUTF8(in *bufio.Reader) *bufio.Reader {
+	start, _ := in.Peek(1)
+	if len(start) == 0 || start[0] < lowestMarkByte {
+		return in
+	}
+	return bufio.NewReaderSize(transform.NewReader(in, unicode.BOMOverride(transform.Nop)), bufferSize)
+}
+
+func readDocument(in io.Reader, out *emitter, f format) error {
+	data, err := io.ReadAll(io.LimitReader(in, maxDocument+1))
+	if len(data) > maxDocument {
+		return usererror.Errorf("a log whose records span several lines may have up to %d MiB; split it", maxDocument>>20)
+	}
+
+	d := f.newDecoder(out)
+	rest := borrow(bytes.TrimSpace(data))
+	if f.isWhole {
+		d.decode(&record{text: rest})
+		rest = ""
+	}
+	for rest != "" {
+		var rec record
+		end := rest.endOfValue(0)
+		if end <= 0 || !rec.parse(rest[:end]) {
+			out.log.CutOff = true
+			break
+		}
+		if !d.decode(&rec) {
+			out.log.Unknown++
+		}
+		rest = Raw(strings.TrimSpace(string(rest[end:])))
+	}
+
 	d.finish()
+	if out.log.CutOff && out.log.Format == "" {
+		out.log.Foreign = "JSON that is cut off, so that none of it can be read"
+	}
 	return err
 }
 
@@ -140,7 +179,7 @@ type lineDecoders struct {
 func newLineDecoders(out *emitter) *lineDecoders {
 	var all []decoder
 	for _, f := range formats {
-		if f.isDocument == nil {
+		if !f.isWhole {
 			all = append(all, f.newDecoder(out))
 		}
 	}
@@ -157,6 +196,13 @@ func (l *lineDecoders) decode(number int, line Raw, isLast bool) {
 		} else {
 			l.out.log.Broken++
 		}
+		return
+	}
+
+	if l.out.log.Format == "" && l.out.log.Foreign == "" {
+		l.out.log.Foreign = foreignRecord(&l.record)
+	}
+	if l.out.log.Foreign != "" {
 		return
 	}
 

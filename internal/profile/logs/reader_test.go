@@ -39,14 +39,14 @@ func TestTheEventsOfEachFormat(t *testing.T) {
 			{"source":"agent","message":"Done."}]}`,
 	} {
 		var got []string
-		log, err := new(Reader).Read(logFile(t, text), func(e *Event) { got = append(got, strings.TrimSpace(names[e.Kind]+" "+e.Tool)) })
+		found, err := new(Reader).Read(logFile(t, text), func(e *Event) { got = append(got, strings.TrimSpace(names[e.Kind]+" "+e.Tool)) })
 		Must(t, err)
 
 		want := "prompt, asked, call mcp__s__t, result, asked, said"
 		if format == CodexExec { // it does not show the prompt
 			want = strings.TrimPrefix(want, "prompt, ")
 		}
-		Equal(t, "the format", log.Format, format)
+		Equal(t, "the format", found[0].Format, format)
 		Equal(t, format, strings.Join(got, ", "), want)
 	}
 }
@@ -58,8 +58,9 @@ func TestLongBrokenAndUnknownLines(t *testing.T) {
 	text := "\ufeff" + `{"type":"new-thing"}` + "\n\nwarning: not JSON\n" + result(15<<20) + result(MaxLine) + result(5) + `{"type":"assist`
 
 	var sizes []int
-	log, err := new(Reader).Read(logFile(t, text), func(e *Event) { sizes = append(sizes, e.Place, e.Bytes-2) })
+	found, err := new(Reader).Read(logFile(t, text), func(e *Event) { sizes = append(sizes, e.Place, e.Bytes-2) })
 	Must(t, err)
+	log := found[0]
 	Equal(t, "places and sizes", [4]int(sizes), [4]int{4, 15 << 20, 6, 5})
 	Equal(t, "what was passed over", [4]any{log.Unknown, log.Broken, log.Oversized, log.CutOff}, [4]any{1, 1, 1, true})
 }
@@ -73,7 +74,7 @@ func TestALineAllocatesNothing(t *testing.T) {
 		`{"type":"item.completed","item":{"id":"m","type":"agent_message","text":"Done."}}`,
 		`{"type":"new-thing"}`,
 	} {
-		decoders := newLineDecoders(newEmitter(func(*Event) {}))
+		decoders := newLineDecoders(newEmitter("", func(*Event) {}))
 		Equal(t, string(line), testing.AllocsPerRun(10, func() { decoders.decode(1, line, false) }), 0)
 	}
 }
@@ -151,7 +152,7 @@ func TestATranscriptGivesWhatItsFileGives(t *testing.T) {
 
 		var direct, fromFile strings.Builder
 		log := ReadTranscript(trial, describeInto(&direct))
-		out := newEmitter(describeInto(&fromFile))
+		out := newEmitter("", describeInto(&fromFile))
 		newATIFDecoder(out).decode(&record{text: Raw(plainjson.Indented(trial))})
 
 		if direct.String() != fromFile.String() {

@@ -11,7 +11,7 @@ import (
 // ReadTranscript calls emit for each event of a transcript. The events are those that
 // its file would give, so each text is measured with its JSON quotes and escapes.
 func ReadTranscript(t *transcript.Transcript, emit func(*Event)) *Log {
-	d := atifDecoder{emitter: newEmitter(emit)}
+	d := atifDecoder{emitter: newEmitter("", emit)}
 	session := d.begin(toRaw(t.Agent.Name), toRaw(t.Session), toRaw(t.Notes))
 	for _, definition := range t.Agent.Tools {
 		d.addSchema(borrow(plainjson.Indented(definition)))

@@ -13,12 +13,15 @@ type Client struct {
 	UserFiles, ProjectFiles []string
 	// UserSkills and ProjectSkills are folders of skills.
 	UserSkills, ProjectSkills []string
+	// Instructions are the files that it puts in every request, the user's and a project's.
+	Instructions []string
 }
 
 // The clients whose logs can be read.
 const (
 	ClaudeCode = "Claude Code"
 	Codex      = "Codex"
+	GeminiCLI  = "Gemini CLI"
 )
 
 // Clients returns where each keeps its configuration, for this user and a project. The files need not exist.
@@ -39,8 +42,9 @@ func Clients(project string) []Client {
 			Name:          ClaudeCode,
 			UserFiles:     under(cmp.Or(claudeFolder, home), ".claude.json"),
 			ProjectFiles:  under(project, ".mcp.json"),
-			UserSkills:    under(cmp.Or(claudeFolder, filepath.Join(home, ".claude")), "skills"),
+			UserSkills:    under(ClaudeFolder(), "skills"),
 			ProjectSkills: under(project, ".claude/skills"),
+			Instructions:  append(under(ClaudeFolder(), "CLAUDE.md"), under(project, "CLAUDE.md", ".claude/CLAUDE.md", "CLAUDE.local.md")...),
 		},
 		{
 			Name:      "Claude Desktop",
@@ -66,15 +70,23 @@ func Clients(project string) []Client {
 			ProjectFiles:  under(project, ".codex/config.toml"),
 			UserSkills:    append(under(home, ".agents/skills"), under(codexFolder, "skills")...),
 			ProjectSkills: under(project, ".agents/skills", ".codex/skills"),
+			Instructions:  append(under(codexFolder, "AGENTS.md"), under(project, "AGENTS.md")...),
 		},
 		{
-			Name:          "Gemini CLI",
+			Name:          GeminiCLI,
 			UserFiles:     under(home, ".gemini/settings.json"),
 			ProjectFiles:  under(project, ".gemini/settings.json"),
 			UserSkills:    under(home, ".gemini/skills"),
 			ProjectSkills: under(project, ".gemini/skills"),
+			Instructions:  append(under(home, ".gemini/GEMINI.md"), under(project, "GEMINI.md")...),
 		},
 	}
+}
+
+// ClaudeFolder has the user's own settings for Claude Code.
+func ClaudeFolder() string {
+	home, _ := os.UserHomeDir()
+	return cmp.Or(os.Getenv("CLAUDE_CONFIG_DIR"), filepath.Join(home, ".claude"))
 }
 
 // Places returns the values of the variables by which clients name a project's folder and the user's home.

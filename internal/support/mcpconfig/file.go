@@ -60,8 +60,15 @@ func Read(path, project string) (*File, error) {
 	if err != nil {
 		return nil, err
 	}
+	return Parse(path, text, project)
+}
 
-	r := &reader{path: path, text: text, isTOML: strings.EqualFold(filepath.Ext(path), ".toml")}
+// IsTOML reports whether a file is Codex's kind. All others are JSON, perhaps with comments.
+func IsTOML(path string) bool { return strings.EqualFold(filepath.Ext(path), ".toml") }
+
+// Parse is Read for a file's text.
+func Parse(path, text, project string) (*File, error) {
+	r := &reader{path: path, text: text, isTOML: IsTOML(path)}
 	top, err := r.parse()
 	if err != nil {
 		return nil, err

@@ -1,0 +1,85 @@
+package profile
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+
+	"toolfit/internal/profile/logs"
+)
+
+// minFailures is in how many requests a call must have failed alike.
+const minFailures = 3
+
+// notTheCallsFault are in errors that say nothing of the call: the user has stopped it, or one beside it has failed.
+var notTheCallsFault = []string{"Sibling tool call errored", "doesn't want to proceed", "interrupted by user", "Cancelled: parallel tool call"}
+
+// numbers stand in an error for times, ids and counts. onlyAnExitCode says too little to call two failures alike.
+var (
+	numbers        = regexp.MustCompile(`[0-9a-f]{8,}|\d+`)
+	onlyAnExitCode = regexp.MustCompile(`^(?i:exit code|error)?[\s:]*$`)
+)
+
+// kindOfFailure returns the same for errors that differ only in their numbers, and noShape for one that cannot be compared.
+func kindOfFailure(result logs.Raw) uint64 {
+	const compared = 2000 // bytes at each end
+
+	text := result.Text()
+	if len(text) > 2*compared {
+		text = text[:compared] + text[len(text)-compared:]
+	}
+	text, _, _ = strings.Cut(text, "<system-reminder>")
+	text = numbers.ReplaceAllString(text, "")
+
+	if onlyAnExitCode.MatchString(text) || slices.ContainsFunc(notTheCallsFault, func(words string) bool { return strings.Contains(text, words) }) {
+		return noShape
+	}
+	return hash(text)
+}
+
+type failureEvidence struct{ requests int }
+
+// findFailures finds the tools that gave one error again and again. The cost is that of the requests after the first.
+func findFailures(t *thread) (found []*finding) {
+	type failure struct {
+		tool  string
+		error uint64
+	}
+
+	var order []failure
+	results := map[failure][]*item{}
+	callsOfTurn := map[int32]float64{}
+	for _, it := range t.items {
+		if it.kind == logs.Call {
+			callsOfTurn[it.turn]++
+		}
+		if key := (failure{it.tool, it.shape}); it.kind == logs.Result && it.shape != noShape && it.tool != "" && it.turn > 0 && !it.repeated {
+			if results[key] == nil {
+				order = append(order, key)
+			}
+			results[key] = append(results[key], it)
+		}
+	}
+
+	for _, key := range order {
+		alike := results[key]
+		requests := len(slices.CompactFunc(slices.Clone(alike), func(a, b *item) bool { return a.turn == b.turn }))
+		if requests < minFailures {
+			continue
+		}
+
+		f := &finding{kind: kindFailing, tool: key.tool, count: len(alike), evidence: failureEvidence{requests: requests}}
+		for _, it := range alike {
+			f.reach(it)
+			if it.turn != alike[0].turn {
+				request := t.requests[it.turn-1]
+				share := 1 / max(callsOfTurn[it.turn], 1)
+				request.covered = min(request.covered+share, 1)
+				f.cost = f.cost.plus(request.cost.times(share))
+			}
+		}
+		f.saving = f.cost
+		found = append(found, f)
+	}
+	return found
+}
