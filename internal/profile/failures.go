@@ -39,7 +39,8 @@ func kindOfFailure(result logs.Raw) uint64 {
 
 type failureEvidence struct{ requests int }
 
-// findFailures finds the tools that gave one error again and again. The cost is that of the requests after the first.
+// findFailures finds the tools that gave one error again and again. The cost is that of the requests after the first,
+// less the share of any calls in them that succeeded.
 func findFailures(t *thread) (found []*finding) {
 	type failure struct {
 		tool  string
@@ -48,10 +49,10 @@ func findFailures(t *thread) (found []*finding) {
 
 	var order []failure
 	results := map[failure][]*item{}
-	callsOfTurn := map[int32]float64{}
+	succeeded := map[int32]float64{} // calls, by turn
 	for _, it := range t.items {
-		if it.kind == logs.Call {
-			callsOfTurn[it.turn]++
+		if it.kind == logs.Call && !it.failed {
+			succeeded[it.turn]++
 		}
 		if key := (failure{it.tool, it.shape}); it.kind == logs.Result && it.shape != noShape && it.tool != "" && it.turn > 0 && !it.repeated {
 			if results[key] == nil {
@@ -69,11 +70,15 @@ func findFailures(t *thread) (found []*finding) {
 		}
 
 		f := &finding{kind: kindFailing, tool: key.tool, count: len(alike), evidence: failureEvidence{requests: requests}}
+		failed := map[int32]float64{}
+		for _, it := range alike {
+			failed[it.turn]++
+		}
 		for _, it := range alike {
 			f.reach(it)
 			if it.turn != alike[0].turn {
 				request := t.requests[it.turn-1]
-				share := 1 / max(callsOfTurn[it.turn], 1)
+				share := 1 / (failed[it.turn] + succeeded[it.turn])
 				request.covered = min(request.covered+share, 1)
 				f.cost = f.cost.plus(request.cost.times(share))
 			}

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"time"
 
 	"toolfit/internal/profile/logs"
 	"toolfit/internal/support/display"
@@ -192,13 +193,15 @@ func (e missEvidence) text(f *finding) string {
 		afterPause:   "after a pause that the cache did not outlast",
 		afterModel:   "after a change of model",
 		afterTools:   "after the tools had changed",
-		afterSkill:   "right after a skill was loaded, which is the likely cause",
+		afterSkill:   "right after a skill or a slash command was loaded, which is the likely cause",
+		afterWait:    "after a call had taken longer than the cache lasts",
+		afterRestart: "after the session was ended and resumed",
 		unknownCause: "with no long pause and no change of model. The log does not show why",
 	}[e.cause]
 
 	text := fmt.Sprintf("The start of the context was paid for again in %s, %s. The largest, at %s %d, was %s tokens",
 		phrase.Count(f.count, "request"), why, f.placeUnit(), e.place, phrase.Number(e.largest))
-	if e.cause == afterPause {
+	if e.cause == afterPause || e.cause == afterWait {
 		text += ", after " + phrase.Roughly(e.pause)
 	}
 	return text + "."
@@ -207,12 +210,19 @@ func (e missEvidence) text(f *finding) string {
 func (e missEvidence) fix(*finding) string {
 	switch e.cause {
 	case afterPause:
-		return "Before a break, compact the session or end it. After one, start anew unless you need the history. " +
-			"If your pauses are mostly under an hour, a cache that lasts an hour costs less."
+		fix := "Before a break, compact the session or end it. After one, start anew unless you need the history."
+		if !e.hourly && e.pause < time.Hour {
+			fix += " If your pauses are mostly this short, a cache that lasts an hour may cost less."
+		}
+		return fix
 	case afterModel:
 		return "Each model has its own cache. Choose the model at the start of a session, or give the other one's work to a subagent."
 	case afterSkill:
-		return "Load the skills that a session needs at its start, while the context is small, or run the skill in a subagent."
+		return "Give a skill or a command a session of its own, or load it at the start, while the context is small."
+	case afterWait:
+		return "If the call waited for you, answer sooner, or allow such calls in advance. If it ran that long, split it or run it in the background."
+	case afterRestart:
+		return "Resuming builds the start of the context anew. Compact a long session before you end it, or start a new one."
 	case afterTools:
 		return "Connect servers before the session starts, or load schemas on demand, which leaves the start of the context as it is."
 	}

@@ -1,7 +1,6 @@
 package profile
 
 import (
-	"cmp"
 	"time"
 
 	"toolfit/internal/model/transcript"
@@ -16,6 +15,8 @@ const (
 	afterModel   missCause = "model"
 	afterTools   missCause = "tools"
 	afterSkill   missCause = "skill"
+	afterWait    missCause = "wait"
+	afterRestart missCause = "restart"
 	unknownCause missCause = "unknown"
 )
 
@@ -37,15 +38,7 @@ type missEvidence struct {
 // findCacheMisses returns a finding for each cause. Its cost is what the misses added to the bill.
 func (a *aggregator) findCacheMisses(t *thread) (found []*finding) {
 	byCause := map[missCause]*finding{}
-	events := map[int32]missCause{} // that came before each turn's request
-	for _, it := range t.items {
-		switch {
-		case it.kind == logs.NewTools:
-			events[it.turn] = afterTools
-		case it.kind == logs.Skill && events[it.turn] == "":
-			events[it.turn] = afterSkill
-		}
-	}
+	between := eventsBefore(t)
 
 	var isCached, hourly bool
 	for i := 1; i < len(t.requests); i++ {
@@ -64,7 +57,7 @@ func (a *aggregator) findCacheMisses(t *thread) (found []*finding) {
 
 		lost = min(lost, now.request.Usage.Context()-now.request.Usage.CacheRead)
 		seen := missEvidence{hourly: hourly, largest: float64(lost), place: int(now.place)}
-		seen.cause, seen.pause = causeOfMiss(before, now.request, hourly, events[now.turn])
+		seen.cause, seen.pause = causeOfMiss(before, now.request, hourly, between[now.turn])
 		f := byCause[seen.cause]
 		if f == nil {
 			f = &finding{kind: kindCacheMiss, variant: string(seen.cause), evidence: seen}
@@ -94,7 +87,24 @@ func cachedAfter(u transcript.Usage) int64 {
 	return u.Context()
 }
 
-func causeOfMiss(before, now *logs.Request, hourly bool, event missCause) (cause missCause, pause time.Duration) {
+// events are what came between two requests.
+type events struct{ prompt, result, restart, newTools, skill bool }
+
+// eventsBefore returns them for each turn.
+func eventsBefore(t *thread) []events {
+	all := make([]events, len(t.requests)+1)
+	for _, it := range t.items {
+		e := &all[it.turn]
+		e.prompt = e.prompt || it.kind == logs.Prompt
+		e.result = e.result || it.kind == logs.Result
+		e.restart = e.restart || it.intent == exits
+		e.newTools = e.newTools || it.kind == logs.NewTools
+		e.skill = e.skill || it.kind == logs.Skill || it.intent == runsCommand
+	}
+	return all
+}
+
+func causeOfMiss(before, now *logs.Request, hourly bool, between events) (cause missCause, pause time.Duration) {
 	life := cacheLife
 	if hourly {
 		life = time.Hour
@@ -104,12 +114,20 @@ func causeOfMiss(before, now *logs.Request, hourly bool, event missCause) (cause
 	}
 
 	switch {
+	case pause > life && between.result && !between.prompt:
+		return afterWait, pause
 	case pause > life:
 		return afterPause, pause
 	case before.Model != now.Model:
 		return afterModel, pause
+	case between.restart:
+		return afterRestart, pause
+	case between.newTools:
+		return afterTools, pause
+	case between.skill:
+		return afterSkill, pause
 	}
-	return cmp.Or(event, unknownCause), pause
+	return unknownCause, pause
 }
 
 // costOfMiss returns a request's cost, less what it would be had so many more tokens come from the cache.

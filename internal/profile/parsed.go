@@ -46,19 +46,20 @@ type timing struct{ model, tools float64 }
 
 // An item is an event without its text.
 type item struct {
-	kind       logs.Kind
-	failed     bool
-	isDiff     bool // a result that is the difference between files
-	startsTask bool // a prompt that is a command, or says that its task is a new one
-	place      int32
-	bytes      int32
-	tool       string
-	piece      string // of the fixed context, for a skill or a reminder
-	request    *logs.Request
-	content    uint64 // a hash of a call's arguments or of a result
-	shape      uint64 // a hash of a call without its data, or of an error without its numbers
-	file       uint64 // a hash of the path that a call names; a result has its call's
-	copy       *copied
+	kind    logs.Kind
+	failed  bool
+	isDiff  bool   // a result that is the difference between files
+	intent  intent // of a prompt
+	place   int32
+	bytes   int32
+	tool    string
+	piece   string // of the fixed context, for a skill or a reminder
+	request *logs.Request
+	content uint64 // a hash of a call's arguments or of a result
+	shape   uint64 // a hash of a call without its data, or of an error without its numbers
+	file    uint64 // a hash of the path that a call names; a result has its call's
+	call    *item  // of a result, if the log has it
+	copy    *copied
 
 	// Known once the thread's tokens are attributed:
 	repeated bool    // an earlier log has counted its making
@@ -111,10 +112,8 @@ func (b *logBuilder) add(e *logs.Event) {
 		b.addCall(it, e)
 	case logs.Result:
 		b.addResult(it, e)
-	case logs.Prompt:
-		it.startsTask = startsTask(e.Text)
-		b.copies.remember(it, e.Text)
-	case logs.Reminder:
+	case logs.Prompt, logs.Reminder:
+		it.intent = intentOf(e.Text)
 		b.copies.remember(it, e.Text)
 	}
 
@@ -195,6 +194,7 @@ func (b *logBuilder) addResult(result *item, e *logs.Event) {
 		call.failed = e.Failed
 		result.tool = call.tool
 		result.file = call.file
+		result.call = call
 		if call.file == skillFile {
 			result.kind = logs.Skill
 			result.piece = call.piece

@@ -25,17 +25,22 @@ type writer struct {
 	session           string
 	n, cached, unread int
 	total             int64
+	model             string
+	now               time.Time
 }
 
-func newWriter(session string) *writer { return &writer{session: session, unread: 36_000} }
+func newWriter(session string) *writer {
+	return &writer{session: session, unread: 36_000, model: "claude-sonnet-4-6", now: time.Date(2026, 3, 1, 12, 0, 0, 0, time.Local)}
+}
 
 func quoted(v any) string {
 	data, _ := json.Marshal(v)
-	return string(data)
+	return strings.NewReplacer(`\u003c`, "<", `\u003e`, ">").Replace(string(data))
 }
 
 func (w *writer) line(kind, fields string) {
-	fmt.Fprintf(w, `{"type":%q,"sessionId":%q,"timestamp":%q,%s}`+"\n", kind, w.session, time.Unix(int64(w.Len()), 0).UTC().Format(time.RFC3339), fields)
+	fmt.Fprintf(w, `{"type":%q,"sessionId":%q,"timestamp":%q,%s}`+"\n", kind, w.session, w.now.Format(time.RFC3339), fields)
+	w.now = w.now.Add(time.Second)
 }
 
 func (w *writer) prompt(text string) {
@@ -54,8 +59,8 @@ func (w *writer) call(words, tool string, arguments any, result string) {
 	id, input, fresh := fmt.Sprintf("%s_%020d", w.session, w.n), quoted(arguments), w.unread*10/36
 	output := (len(words)+len(input))*10/36 + 1
 	for i, block := range []string{`{"type":"text","text":` + quoted(words) + `}`, `{"type":"tool_use","id":"t` + id + `","name":"` + tool + `","input":` + input + `}`} {
-		w.line("assistant", fmt.Sprintf(`"message":{"id":%q,"model":"claude-sonnet-4-6","content":[%s],"usage":{"input_tokens":0,`+
-			`"cache_creation_input_tokens":%d,"cache_read_input_tokens":%d,"output_tokens":%d}}`, id, block, fresh, w.cached, max(i*output, 1)))
+		w.line("assistant", fmt.Sprintf(`"message":{"id":%q,"model":%q,"content":[%s],"usage":{"input_tokens":0,`+
+			`"cache_creation_input_tokens":%d,"cache_read_input_tokens":%d,"output_tokens":%d}}`, id, w.model, block, fresh, w.cached, max(i*output, 1)))
 	}
 	w.line("user", `"message":{"content":[{"type":"tool_result","tool_use_id":"t`+id+`","content":`+quoted(result)+`}]}`)
 	w.cached, w.unread = w.cached+fresh, len(words)+len(input)+len(quoted(result))

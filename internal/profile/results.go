@@ -1,6 +1,7 @@
 package profile
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -109,7 +110,7 @@ func findRereads(t *thread) []*finding {
 
 		earlier := latest[it.content]
 		latest[it.content] = it
-		if earlier != nil && earlier.file == it.file && !it.repeated && it.carried > 0 && t.heldUntil(earlier, it.turn) {
+		if earlier != nil && earlier.askedFor() == it.askedFor() && !it.repeated && it.carried > 0 && t.heldUntil(earlier, it.turn) {
 			again = append(again, it)
 			seen.bytes += it.bytes
 		}
@@ -127,6 +128,14 @@ func findRereads(t *thread) []*finding {
 	f.saving = f.cost
 	f.evidence = seen
 	return []*finding{f}
+}
+
+// askedFor returns a hash of the path in a result's call, or else of all its arguments.
+func (it *item) askedFor() uint64 {
+	if it.call == nil {
+		return 0
+	}
+	return cmp.Or(it.call.file, it.call.content)
 }
 
 // heldUntil reports whether an item was surely in the context from its coming until a turn.

@@ -3,7 +3,6 @@ package profile
 import (
 	"cmp"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -56,11 +55,12 @@ type replays map[replayKey]*replayed
 // What the fixes put into a context, in tokens unless the name says otherwise. docs/profile.md says where each comes from.
 const (
 	relayLimitBytes = 8000
-	relayOwnTokens  = 280 // relay_query
-	relayToolTokens = 25  // _disk, in each tool's schema
+	relayOwnTokens  = 240 // relay_query
+	relayToolTokens = 16  // _disk, in each tool's schema
 	searchTokens    = 250 // the tool that loads schemas
 	toolNameTokens  = 10
 	smallCallTokens = 100
+	leastCallTokens = 15 // a call that only names a file, or its short answer
 	// sizeDoubt is how far a size that is taken from bytes may be off.
 	sizeDoubt = 0.25
 )
@@ -147,120 +147,6 @@ func (a *aggregator) replay(log *parsedLog, split fixedSplit) {
 			add(FixFilter, nil, nil, nil) // which tools are in use is known only after the last log
 		}
 	}
-}
-
-func (s *serverInLog) relayTokens() float64 {
-	return relayOwnTokens + relayToolTokens*float64(max(len(s.schemas), len(s.called)))
-}
-
-// isSaved reports whether the relay would keep a result on disk. One that is mostly an image passes.
-func (s *serverInLog) isSaved(it *item, limit int32) bool {
-	return it.kind == logs.Result && it.bytes > limit && s.owns(it) && it.tokens > outlineTokens
-}
-
-// relayAtWorst has the model try a query on each saved result, and then read all of it after all.
-func (s *serverInLog) relayAtWorst(limit int32) scenario {
-	return scenario{
-		fixed: s.relayTokens() * (1 + sizeDoubt),
-		resize: func(it *item) float64 {
-			if s.isSaved(it, limit) {
-				return outlineTokens
-			}
-			return it.tokens
-		},
-		extra: func(it *item) []detour {
-			if s.isSaved(it, limit) {
-				return []detour{{adds: smallCallTokens + 2*outlineTokens}, {adds: smallCallTokens + it.tokens}}
-			}
-			return nil
-		},
-	}
-}
-
-// relayAtBest has each outline suffice, and the model use all that the relay offers: an argument
-// comes from its file, and each tool of a loop is called once, on files that the model has not read.
-func (s *serverInLog) relayAtBest(t *thread, limit int32) scenario {
-	sizes := map[*item]float64{}
-	needed := map[int32]bool{} // the turns with a call that is still made, by their requests
-	skipped := map[int32]bool{}
-	callsOnce := map[string]bool{}
-
-	hasLoop := slices.ContainsFunc(t.items, func(it *item) bool { return it.inLoop && s.owns(it) })
-	for _, it := range t.items {
-		feedsLoop := hasLoop && (s.owns(it) || roleOf(it.tool) == roleRead)
-		switch {
-		case it.kind == logs.Call && feedsLoop && callsOnce[it.tool]:
-			sizes[it] = 0
-			skipped[it.turn-1] = true
-		case it.kind == logs.Call:
-			callsOnce[it.tool] = true
-			needed[it.turn-1] = true
-			if s.owns(it) && (it.copy != nil || hasLoop) {
-				sizes[it] = min(it.tokens, smallCallTokens)
-			}
-		case it.kind != logs.Result:
-		case feedsLoop && !needed[it.turn-1]:
-			sizes[it] = 0
-		case feedsLoop:
-			sizes[it] = min(it.tokens, smallCallTokens)
-		case s.isSaved(it, limit):
-			sizes[it] = outlineTokens * (1 - sizeDoubt)
-		}
-
-		if it.kind == logs.Call && it.copy != nil && s.owns(it) {
-			for _, source := range it.copy.sources {
-				if source.kind == logs.Result {
-					sizes[source] = min(source.tokens, outlineTokens)
-				}
-			}
-		}
-	}
-	maps.DeleteFunc(skipped, func(turn int32, _ bool) bool { return needed[turn] })
-
-	return scenario{fixed: s.relayTokens() * (1 - sizeDoubt), skipped: skipped, resize: func(it *item) float64 {
-		if size, changed := sizes[it]; changed {
-			return size
-		}
-		return it.tokens
-	}}
-}
-
-func (s *serverInLog) schemaTokens(include func(tool string) bool) (tokens float64) {
-	for _, tool := range slices.Sorted(maps.Keys(s.schemas)) {
-		if include(tool) {
-			tokens += s.schemas[tool]
-		}
-	}
-	return tokens
-}
-
-func (s *serverInLog) withoutSchemas(doubt float64) float64 {
-	return searchTokens*(1-doubt) + toolNameTokens*float64(len(s.schemas)) - s.schemaTokens(func(string) bool { return true })*(1+doubt)
-}
-
-// onDemandAtBest has one request load all the schemas that are needed, and keep the cache.
-func (s *serverInLog) onDemandAtBest(t *thread) scenario {
-	first := slices.IndexFunc(t.items, func(it *item) bool { return it.kind == logs.Call && s.owns(it) })
-	loaded := s.schemaTokens(func(tool string) bool { return s.called[tool] })
-
-	return scenario{fixed: s.withoutSchemas(sizeDoubt), extra: func(it *item) []detour {
-		if first >= 0 && it == t.items[first] {
-			return []detour{{adds: loaded}}
-		}
-		return nil
-	}}
-}
-
-// onDemandAtWorst has a request for each schema, which also ends the cache.
-func (s *serverInLog) onDemandAtWorst(*thread) scenario {
-	loaded := map[string]bool{}
-	return scenario{fixed: s.withoutSchemas(-sizeDoubt), extra: func(it *item) []detour {
-		if it.kind != logs.Call || !s.owns(it) || loaded[it.tool] {
-			return nil
-		}
-		loaded[it.tool] = true
-		return []detour{{adds: smallCallTokens + s.schemas[it.tool]*(1+sizeDoubt), rewrites: true}}
-	}}
 }
 
 // finishSavings returns each server's fixes, the most promising first.

@@ -1,22 +1,10 @@
 package profile
 
 import (
-	"regexp"
 	"slices"
 
 	"toolfit/internal/profile/logs"
 )
-
-// newTask is how a prompt shows that it has a task of its own. Other files alone do not show it: on real
-// sessions, nearly all such prompts went on with the same work, by testing it or committing it.
-var newTask = regexp.MustCompile(`(?i)^"\W*(?:command-(?:message|name)>|` +
-	`(?:\w+\W+){0,4}?(?:unrelated|(?:new|different|separate) (?:task|topic))\b)`)
-
-func startsTask(prompt logs.Raw) bool {
-	const within = 100
-
-	return newTask.MatchString(string(prompt[:min(len(prompt), within)]))
-}
 
 // A context is stale from the prompt of a new task on if it has staleTokens of earlier work, on staleFiles or more files,
 // and staleRequests then carry it that work on as many files, and on none of the earlier ones.
@@ -61,7 +49,7 @@ func (t *thread) findStaleIn(items []*item) *finding {
 	var earlierTokens float64
 	for i, it := range items {
 		filesAfter := len(lastUse) - len(before)
-		isFreshStart := it.startsTask && i > inUseUntil && len(before) >= staleFiles && filesAfter >= staleFiles
+		isFreshStart := it.intent.startsTask() && i > inUseUntil && len(before) >= staleFiles && filesAfter >= staleFiles
 		if isFreshStart && earlierTokens >= staleTokens && int(it.turn) < len(t.requests) {
 			return t.newStaleFinding(items, i, staleEvidence{tokens: earlierTokens, filesBefore: len(before), filesAfter: filesAfter})
 		}
