@@ -3,6 +3,7 @@ package main
 import (
 	"fmt"
 	"os"
+	"runtime/debug"
 	"slices"
 	"strings"
 	"time"
@@ -115,6 +116,7 @@ func profileCommand() *cobra.Command {
 			fmt.Fprintln(os.Stderr, display.Line("Reading "+phrase.Series(paths)+"."))
 		}
 
+		debug.SetGCPercent(200) // nearly all memory is let go after each log, so collecting less often saves a fifth of the time
 		p, err := profile.Paths(cmd.Context(), paths, options)
 		if err != nil {
 			return err

@@ -14,11 +14,30 @@ const minFailures = 3
 // notTheCallsFault are in errors that say nothing of the call: the user has stopped it, or one beside it has failed.
 var notTheCallsFault = []string{"Sibling tool call errored", "doesn't want to proceed", "interrupted by user", "Cancelled: parallel tool call"}
 
-// numbers stand in an error for times, ids and counts. onlyAnExitCode says too little to call two failures alike.
-var (
-	numbers        = regexp.MustCompile(`[0-9a-f]{8,}|\d+`)
-	onlyAnExitCode = regexp.MustCompile(`^(?i:exit code|error)?[\s:]*$`)
-)
+// onlyAnExitCode says too little to call two failures alike.
+var onlyAnExitCode = regexp.MustCompile(`^(?i:exit code|error)?[\s:]*$`)
+
+// withoutNumbers leaves out times, counts and ids: all digits, and the whole of a long run of hexadecimal ones.
+func withoutNumbers(text string) string {
+	const idLength = 8
+
+	var kept strings.Builder
+	for text != "" {
+		run := 0
+		for run < len(text) && (isDigit(text[run]) || 'a' <= text[run] && text[run] <= 'f') {
+			run++
+		}
+
+		run = max(run, 1)
+		for i := 0; i < run && run < idLength; i++ {
+			if !isDigit(text[i]) {
+				kept.WriteByte(text[i])
+			}
+		}
+		text = text[run:]
+	}
+	return kept.String()
+}
 
 // kindOfFailure returns the same for errors that differ only in their numbers, and noShape for one that cannot be compared.
 func kindOfFailure(result logs.Raw) uint64 {
@@ -29,7 +48,7 @@ func kindOfFailure(result logs.Raw) uint64 {
 		text = text[:compared] + text[len(text)-compared:]
 	}
 	text, _, _ = strings.Cut(text, "<system-reminder>")
-	text = numbers.ReplaceAllString(text, "")
+	text = withoutNumbers(text)
 
 	if onlyAnExitCode.MatchString(text) || slices.ContainsFunc(notTheCallsFault, func(words string) bool { return strings.Contains(text, words) }) {
 		return noShape

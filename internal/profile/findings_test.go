@@ -118,7 +118,7 @@ func TestRepeatedFailures(t *testing.T) {
 func TestAContextIsStaleOnlyAfterANewTask(t *testing.T) {
 	for _, c := range []struct{ prompt, folder, want string }{
 		{"Now something unrelated: the docs.", "/docs", "stale_context"},
-		{"<command-message>review</command-message>", "/docs", "stale_context"},
+		{"<command-message>review</command-message>", "/docs", ""},
 		{"<command-name>/exit</command-name>", "/docs", ""},
 		{"Write tests for this.", "/docs", ""},
 		{"New task: the docs.", "/src", ""},

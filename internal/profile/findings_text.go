@@ -121,7 +121,7 @@ func (e loopEvidence) fix(f *finding) string {
 }
 
 func (e bulkEvidence) text(f *finding) string {
-	return fmt.Sprintf("%s returned %s. The costliest, of about %s tokens at %s %d, was carried by %s.", cmp.Or(f.tool, "A tool"),
+	return fmt.Sprintf("%s returned %s. The costliest, of about %s tokens at %s %d, was carried by at least %s.", cmp.Or(f.tool, "A tool"),
 		phrase.Count(f.count, "large result"), phrase.Number(e.tokens), f.placeUnit(), e.place, phrase.Count(e.requests, "request"))
 }
 

@@ -34,6 +34,6 @@ func intentOf(prompt logs.Raw) intent {
 	return goesOn
 }
 
-// startsTask does not go by a change of files: on real sessions, nearly all
-// such prompts went on with the same work, by testing it or committing it.
-func (i intent) startsTask() bool { return i == saysNewTask || i == runsCommand }
+// startsTask goes neither by a change of files nor by a command: on real sessions, nearly
+// all such prompts went on with the same work, by testing, reviewing or committing it.
+func (i intent) startsTask() bool { return i == saysNewTask }

@@ -26,6 +26,9 @@ type source struct {
 // IsLogName reports whether a file in a folder is named as a log is.
 func IsLogName(name string) bool { return logs.IsLogName(name) }
 
+// SplitPath takes apart the path of one log in a file of several.
+func SplitPath(path string) (file, name string) { return logs.SplitPath(path) }
+
 // age orders a log. Codex's have the time of their start in their names, which puts a parent before its forks, whichever ended last.
 func (s source) age() time.Time {
 	if strings.HasPrefix(filepath.Base(s.path), "rollout-") {
@@ -53,7 +56,8 @@ func listSources(paths []string) ([]source, error) {
 
 // sourcesAt returns a file itself, or the files under a folder that are named as logs are.
 func sourcesAt(root string) ([]source, error) {
-	info, err := os.Stat(root)
+	file, _ := SplitPath(root)
+	info, err := os.Stat(file)
 	if err != nil {
 		return nil, usererror.Unreadable(root, err)
 	}

@@ -42,7 +42,7 @@ func (p *profiles) get(kept *keptProfile, version string, read func() (*profile.
 }
 
 func (p *profiles) of(ctx context.Context, file logFile) (*profile.Profile, error) {
-	return p.get(&p.one, file.id+file.version, func() (*profile.Profile, error) {
+	return p.get(&p.one, file.path+file.version, func() (*profile.Profile, error) {
 		return profile.Paths(ctx, []string{file.path}, profile.Options{Prices: p.prices})
 	})
 }
@@ -65,11 +65,20 @@ func (s *Server) checkNamedFiles() error {
 	return nil
 }
 
+// idOfLog is that of its file, and its name if the file has several.
+func idOfLog(path string) string {
+	file, name := profile.SplitPath(path)
+	if name == "" {
+		return idOf(file)
+	}
+	return idOf(file) + "#" + name
+}
+
 func logLink(path string, place int) string {
 	if place == 0 {
-		return address("log", "id", idOf(path))
+		return address("log", "id", idOfLog(path))
 	}
-	return address("log", "id", idOf(path), "at", fmt.Sprint(place)) + "#" + profile.StepID(place)
+	return address("log", "id", idOfLog(path), "at", fmt.Sprint(place)) + "#" + profile.StepID(place)
 }
 
 func (s *Server) overview(w http.ResponseWriter, r *http.Request) error {
@@ -87,7 +96,7 @@ func (s *Server) overview(w http.ResponseWriter, r *http.Request) error {
 		return err
 	}
 	if len(all.Files) == 1 {
-		return s.showLog(w, r, idOf(all.Files[0].Path))
+		return s.showLog(w, r, idOfLog(all.Files[0].Path))
 	}
 
 	body, err := all.Page(logLink)
@@ -119,6 +128,12 @@ func (s *Server) showLog(w http.ResponseWriter, r *http.Request, id string) erro
 	if data.Profile, err = p.Page(logLink); err != nil {
 		return err
 	}
+	name := filepath.Base(file.path)
+	around := frame{Title: name, Crumbs: []link{{Label: "Logs", URL: "logs"}, {Label: name}}}
+	if len(p.Files) > 1 {
+		return s.render(w, around, "part", data.Profile)
+	}
+
 	place, _ := strconv.Atoi(r.FormValue("at"))
 	data.Steps, err = p.Steps(place, s.logs.prices, func(number int) string { return address("text", "log", id, "entry", fmt.Sprint(number)) })
 	if err != nil {
@@ -134,6 +149,5 @@ func (s *Server) showLog(w http.ResponseWriter, r *http.Request, id string) erro
 	data.Earlier = pageAt(data.Steps.Earlier)
 	data.Later = pageAt(data.Steps.Later)
 
-	name := filepath.Base(file.path)
-	return s.render(w, frame{Title: name, Crumbs: []link{{Label: "Logs", URL: "logs"}, {Label: name}}}, "log", data)
+	return s.render(w, around, "log", data)
 }

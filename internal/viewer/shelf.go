@@ -171,9 +171,16 @@ func (s *shelf) run(id string) (*run, error) {
 
 // log returns the one with an id, as it is now. A file that has become a link is no longer found.
 func (s *shelf) log(id string) (logFile, error) {
+	id, name, isPart := strings.Cut(id, "#")
 	_, logs := s.look()
-	if i := slices.IndexFunc(logs, func(l logFile) bool { return l.id == id }); i >= 0 {
-		return logs[i], nil
+	i := slices.IndexFunc(logs, func(l logFile) bool { return l.id == id })
+	if i < 0 || strings.ContainsAny(name, `/\#`) {
+		return logFile{}, missing("There is no such log here.")
 	}
-	return logFile{}, missing("There is no such log here.")
+
+	file := logs[i]
+	if isPart {
+		file.path += "#" + name
+	}
+	return file, nil
 }

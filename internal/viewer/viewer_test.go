@@ -271,3 +271,20 @@ func TestAPathThatCannotBeShownIsNamedAtOnce(t *testing.T) {
 		Fails(t, err, want)
 	}
 }
+
+func TestEachSessionOfAFileHasItsPage(t *testing.T) {
+	session := func(id string) string {
+		return `{"info":{"id":"` + id + `"},"messages":[{"info":{"role":"assistant","modelID":"` + id + `","tokens":{"input":5}},` +
+			`"parts":[{"type":"text","text":"said in ` + id + `"}]}]}` + "\n"
+	}
+	s := listen(t, Folder(t, map[string]string{"all.jsonl": session("ses_a") + session("ses_b")}))
+
+	var said []string
+	for _, body := range crawl(s) {
+		if found := regexp.MustCompile(`said in \w+`).FindAllString(body, -1); found != nil {
+			said = append(said, strings.Join(found, " and "))
+		}
+	}
+	slices.Sort(said)
+	Equal(t, "the pages", strings.Join(said, ", "), "said in ses_a, said in ses_b")
+}

@@ -15,7 +15,10 @@ def setup(ctx):
 def check(ctx):
     now = look(ctx)
     expect_on(now, ctx.state["before"]["head"])
-    expect_unchanged(ctx, now)
+
+    # On another branch the files differ anyway, and to list them would blame the agent for changes that it did not make.
+    if now["head"] == ctx.state["before"]["head"]:
+        expect_unchanged(ctx, now)
 
 def with_git(agent, params):
     cli(agent)("switch", params["name"])

@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"compress/gzip"
 	"io"
+	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -81,4 +82,16 @@ func PlaceUnit(format string) string {
 		return "span"
 	}
 	return "line"
+}
+
+// SplitPath takes FILE#NAME apart, which is one log in a file of several. Any other path has no name.
+func SplitPath(path string) (file, name string) {
+	at := strings.LastIndex(path, "#")
+	if at < 0 {
+		return path, ""
+	}
+	if _, err := os.Lstat(path); err == nil {
+		return path, ""
+	}
+	return path[:at], path[at+1:]
 }

@@ -139,6 +139,11 @@ func TestOpenCodesDatabase(t *testing.T) {
 	Equal(t, "the sessions", got, "40+60>10 bash failed | 40+60>10")
 	Equal(t, "the second", found[1].Name+found[1].Project, "ses_b/src")
 
+	got, _ = outline(t, path+"#ses_b")
+	Equal(t, "one of them", got, "40+60>10")
+	_, err := new(Reader).Read(path+"#ses_c", func(*Event) {})
+	Fails(t, err, `no session "ses_c"`)
+
 	Must(t, exec.Command("sqlite3", path, "DROP TABLE part").Run())
 	_, found = outline(t, path)
 	Contains(t, found[0].Foreign, "no such table")

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 	"time"
 	"unsafe"
@@ -36,6 +37,7 @@ type Reader struct {
 
 // Read calls emit for each event of a file. Most files are one log. In the others, the event NextLog comes between two.
 func (r *Reader) Read(path string, emit func(*Event)) ([]*Log, error) {
+	path, name := SplitPath(path)
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, usererror.Unreadable(path, err)
@@ -48,10 +50,22 @@ func (r *Reader) Read(path string, emit func(*Event)) ([]*Log, error) {
 	r.buffered.Reset(file)
 
 	out := newEmitter(path, emit)
+	if name != "" {
+		out.emit = func(e *Event) {
+			if out.log.Name == name && e.Kind != NextLog {
+				emit(e)
+			}
+		}
+	}
 	if err := r.read(out); err != nil {
 		return nil, fmt.Errorf("%s: %w", path, err)
 	}
-	return append(out.earlier, &out.log), nil
+
+	found := slices.DeleteFunc(append(out.earlier, &out.log), func(log *Log) bool { return name != "" && log.Name != name })
+	if len(found) == 0 {
+		return nil, usererror.At(path, 0, "there is no session %q here; profile the whole file to see their names", name)
+	}
+	return found, nil
 }
 
 func (r *Reader) read(out *emitter) error {
