@@ -109,6 +109,9 @@ func profileCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
+		if given.split != "" && *format == "csv" {
+			return usererror.Errorf("CSV has no place for --split; use --format json")
+		}
 		if len(paths) == 0 {
 			if paths, err = profile.OwnLogs(); err != nil {
 				return err

@@ -8,6 +8,7 @@ import (
 
 	"toolfit/internal/support/mcpconfig"
 	"toolfit/internal/support/plainjson"
+	"toolfit/internal/support/redact"
 	"toolfit/internal/support/textfile"
 	"toolfit/internal/support/usererror"
 )
@@ -155,7 +156,10 @@ func (p *Plan) remoteBehindRelay(t *target, entry table, program string, argumen
 	if moved != len(t.Headers) {
 		return nil, t.byHand("not all of its headers can be handed to the relay")
 	}
-	if moved == 0 {
+	switch {
+	case secretInURL.MatchString(t.URL) || redact.InSetting("", t.URL) != nil:
+		p.Notes = append(p.Notes, "The URL may hold a secret. It will be on the relay's command line, where others on this machine can see it.")
+	case moved == 0:
 		p.Notes = append(p.Notes, "If this server has a sign-in, the relay needs its own. Run: "+t.LoginCommand())
 	}
 

@@ -47,7 +47,7 @@ func Prepare(o Options, wanted mcpconfig.Fix) (*Plan, error) {
 		return nil, usererror.At(t.File, t.Line, "only Claude Code has a setting for schemas on demand, and this is no file of its; try --tool")
 	}
 
-	p := &Plan{record: record{Server: t.Name}, secrets: t.Secrets()}
+	p := &Plan{record: record{Server: t.Name}, entries: []mcpconfig.Entry{t.Entry}}
 	if t.isShared || t.Local {
 		p.record.Project = o.Project
 	}

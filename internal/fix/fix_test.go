@@ -117,6 +117,19 @@ func TestWhatAFixWritesAndItsUndoingRestores(t *testing.T) {
 	}
 }
 
+func TestTheDifferenceShowsNoSecret(t *testing.T) {
+	for entry, note := range map[string]string{
+		`{"command": "x", /* "env": {"KEY": "SECRET"}, */ "env": {"PIN": "SECRET", "ANY": "a\"SECRET"}}`: "",
+		`{"command": "x", "args": ["-p", "SECRET9f8a7B6c5D4e3F2a1b0c9d8e"]}`:                             "",
+		`{"url": "https://me:SECRET@example.com/mcp?key=SECRET&k2=SECRET"}`:                              "command line",
+	} {
+		_, o := home(t, map[string]string{".cursor/mcp.json": `{"mcpServers": {"notes": ` + entry + `}}`})
+		p := write(t, o, mcpconfig.Fix{Relay: true})
+		Contains(t, p.Difference()+strings.Join(p.Notes, " "), `"relay", "--"`, note)
+		Lacks(t, p.Difference()+strings.Join(p.Notes, " ")+undo(t, o).Difference(), "SECRET")
+	}
+}
+
 func TestWhatIsRefused(t *testing.T) {
 	const plain = `{"mcpServers": {"notes": {"command": "x"}}}`
 

@@ -8,11 +8,9 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/aymanbagabas/go-udiff"
 	"github.com/google/renameio/v2"
 
-	"toolfit/internal/support/display"
-	"toolfit/internal/support/redact"
+	"toolfit/internal/support/mcpconfig"
 	"toolfit/internal/support/usererror"
 )
 
@@ -24,7 +22,7 @@ type Plan struct {
 	files   []*file
 	record  record // its changes are those of the files, in their order
 	isUndo  bool
-	secrets []string
+	entries []mcpconfig.Entry // whose secrets the difference must not show
 }
 
 // A file is one as it is and as it would be, without its byte-order mark.
@@ -73,34 +71,6 @@ func (p *Plan) add(f *file, keys []string, e edit) {
 
 // IsEmpty reports whether the configuration is as it should be already.
 func (p *Plan) IsEmpty() bool { return len(p.files) == 0 }
-
-// Difference shows what would change, with secrets struck out. It has nothing from outside the entry.
-func (p *Plan) Difference() string {
-	const contextLines = 2
-
-	shown := func(text string) string {
-		if text == "" {
-			return ""
-		}
-		return redact.Known(p.secrets...)(strings.TrimLeft(strings.ReplaceAll(text, "\r\n", "\n"), "\n")) + "\n"
-	}
-
-	var all strings.Builder
-	for _, f := range p.files {
-		from := shown(f.from)
-		unified, _ := udiff.ToUnified("", "", from, udiff.Lines(from, shown(f.to)), contextLines)
-		all.WriteString("In " + display.Line(f.path) + ":\n")
-
-		_, hunks, _ := strings.Cut(unified, "@@\n") // its line numbers are not the file's
-		for line := range strings.Lines(hunks) {
-			if strings.HasPrefix(line, "@@") {
-				line = " …\n"
-			}
-			all.WriteString(display.Lines(line))
-		}
-	}
-	return all.String()
-}
 
 // Apply writes the plan. A fix enters the journal before it is written and leaves it after it is undone, so that it is never without its record.
 func (p *Plan) Apply() error {

@@ -70,7 +70,7 @@ func (p *Plan) addUndo(c change, r record, journalPath string) error {
 	for _, text := range []string{f.before, f.after} {
 		if read, err := mcpconfig.Parse(f.path, textfile.UnixLines(text), r.Project); err == nil {
 			for _, s := range read.Servers {
-				p.secrets = append(p.secrets, s.Secrets()...)
+				p.entries = append(p.entries, s.Entry)
 			}
 		}
 	}

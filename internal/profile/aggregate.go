@@ -297,6 +297,7 @@ type caveats struct {
 	unpricedParts         []string
 	foreign               []string // the program of each log that only looks like one that is read
 	undatedTokens         int64    // that a window of dates leaves out
+	leftOut               []string // links and backups
 	damaged               []string // compressed files
 	looseLogs             int
 	tokensOnlyInSums      int64

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math"
 	"math/rand/v2"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -178,4 +179,20 @@ func TestWhatTheRelayWouldSave(t *testing.T) {
 	small := saving("ok", 20).String()
 	Contains(t, small, "db with the relay costs", "more")
 	Lacks(t, small, "toolfit fix")
+}
+
+func TestLinksAndBackupsAreNoted(t *testing.T) {
+	linked, _ := team(t)
+	w := newWriter("own")
+	w.idle(1)
+	dir := Folder(t, map[string]string{"a.jsonl": w.String(), "b.jsonl.bak": w.String(), "notes.txt": ""})
+	Must(t, os.Symlink(linked, dir+"/team"))
+
+	p := profileOf(t, dir)
+	Equal(t, "tokens", p.Totals.Tokens, w.total)
+	Contains(t, strings.Join(p.Notes, " "), "leaves out 2 paths", "b.jsonl.bak")
+
+	p = profileOf(t, dir, dir+"/team")
+	Equal(t, "logs", len(p.Files), 3)
+	Contains(t, strings.Join(p.Notes, " "), "leaves out 1 path,")
 }

@@ -21,6 +21,10 @@ func renderNotes(c caveats, skipped Skipped) []string {
 	for _, path := range c.notLogs {
 		notes = append(notes, path+" is in no format that profile reads, and was passed over.")
 	}
+	if len(c.leftOut) > 0 {
+		notes = append(notes, fmt.Sprintf("Links and backups in a folder are not read unless you name them. That leaves out %s, such as %s.",
+			phrase.Count(len(c.leftOut), "path"), c.leftOut[0]))
+	}
 	for _, path := range c.damaged {
 		notes = append(notes, path+" could not be unpacked to its end, and the totals lack the rest.")
 	}

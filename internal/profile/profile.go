@@ -193,6 +193,7 @@ func fromSources(ctx context.Context, sources []source, paths []string, o Option
 	defer cancel()
 
 	all := newAggregator(o.Prices.Find, o)
+	sources, all.caveats.leftOut = toRead(sources)
 	for done := range parseAll(ctx, sources) {
 		var file parsedFile
 		select {
@@ -211,6 +212,9 @@ func fromSources(ctx context.Context, sources []source, paths []string, o Option
 
 	if len(all.files) == 0 && len(all.caveats.foreign) > 0 {
 		return nil, usererror.At(paths[0], 0, "there are only files of %s", all.caveats.foreign[0])
+	}
+	if len(all.files) == 0 && len(all.caveats.leftOut) > 0 {
+		return nil, usererror.At(paths[0], 0, "there are only links or backups here, such as %s; name them to have them read", all.caveats.leftOut[0])
 	}
 	if len(all.files) == 0 && ctx.Err() == nil {
 		return nil, usererror.At(paths[0], 0,

@@ -20,7 +20,9 @@ type source struct {
 	path     string
 	named    bool // by the user, and not only found in a folder, so it should be a log
 	modified time.Time
-	root     string // the user's path that it was found by
+	// isLeftOut is set for a link or a backup in a folder, which may hold logs and is not read.
+	isLeftOut bool
+	root      string // the user's path that it was found by
 }
 
 // IsLogName reports whether a file in a folder is named as a log is.
@@ -51,6 +53,9 @@ func listSources(paths []string) ([]source, error) {
 	slices.SortFunc(all, func(a, b source) int {
 		return cmp.Or(a.age().Compare(b.age()), strings.Compare(filepath.Base(a.path), filepath.Base(b.path)), strings.Compare(a.path, b.path))
 	})
+	all = slices.DeleteFunc(all, func(s source) bool {
+		return s.isLeftOut && slices.ContainsFunc(paths, func(named string) bool { return filepath.Clean(named) == s.path })
+	})
 	return slices.CompactFunc(all, func(a, b source) bool { return a.path == b.path }), nil
 }
 
@@ -70,6 +75,10 @@ func sourcesAt(root string) ([]source, error) {
 		if err != nil {
 			return usererror.Unreadable(filepath.Join(root, name), err)
 		}
+		if path := filepath.Join(root, name); mayHideLogs(path, entry) {
+			found = append(found, source{path: path, isLeftOut: true})
+			return nil
+		}
 		if !entry.Type().IsRegular() || !IsLogName(name) {
 			return nil
 		}
@@ -80,6 +89,26 @@ func sourcesAt(root string) ([]source, error) {
 		return nil
 	})
 	return found, err
+}
+
+func mayHideLogs(path string, entry fs.DirEntry) bool {
+	if entry.Type()&fs.ModeSymlink == 0 {
+		return entry.Type().IsRegular() && !IsLogName(path) && strings.Contains(entry.Name(), ".jsonl.")
+	}
+	target, err := os.Stat(path)
+	return err == nil && (target.IsDir() || IsLogName(path))
+}
+
+// toRead parts the sources that are read from the paths of the others.
+func toRead(sources []source) (read []source, leftOut []string) {
+	for _, s := range sources {
+		if s.isLeftOut {
+			leftOut = append(leftOut, s.path)
+		} else {
+			read = append(read, s)
+		}
+	}
+	return read, leftOut
 }
 
 // A parsedFile is what came of reading a source.

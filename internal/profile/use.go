@@ -96,6 +96,7 @@ func UseIn(ctx context.Context, paths []string) (*Use, error) {
 		return nil, err
 	}
 
+	sources, _ = toRead(sources)
 	u := &Use{Logs: map[string]int{}, tools: map[string]bool{}, skills: map[string]bool{}}
 	var reader logs.Reader
 	for _, source := range sources {
@@ -122,6 +123,7 @@ func UseIn(ctx context.Context, paths []string) (*Use, error) {
 // HasLogs reports whether a file is a log, or a folder has one.
 func HasLogs(path string) bool {
 	sources, _ := sourcesAt(path)
+	sources, _ = toRead(sources)
 	var reader logs.Reader
 	for _, source := range sources {
 		if found, err := reader.Read(source.path, func(*logs.Event) {}); err == nil && found[0].Format != "" {
