@@ -128,7 +128,8 @@ func applyFix(cmd *cobra.Command, plan *fix.Plan, server string, undo, yes bool)
 		fmt.Fprintln(os.Stderr, "The fix is undone. Start your agent anew.")
 		return nil
 	}
-	fmt.Fprintf(os.Stderr, "The fix is written. Start your agent anew.\nTo undo it: %s\nTo see in some days what it did: toolfit profile --split %s\n",
+	fmt.Fprintf(os.Stderr, "The fix is written. Start your agent anew.\nTo undo it: %s\n"+
+		"To see in some days what it did: toolfit profile --split %s\n",
 		display.Line(shellword.Join("toolfit", "fix", server, "--undo")), time.Now().Format(time.RFC3339))
 	return nil
 }

@@ -61,7 +61,8 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	f := cmd.Flags()
 	f.IntVar(&o.Trials, "trials", 0, "trials of each task on each arm (default 5, or 1 with the reference model)")
 	f.StringArrayVar(&o.Only, "trial", nil, "only the trial `TASK/ARM/N`, with the seed that it has in a whole run; repeat for more")
-	f.BoolVar(&o.Rule.UntilDecided, "until-decided", false, "run in rounds until the verdict stands, for at most --trials of them (default 50)")
+	f.BoolVar(&o.Rule.UntilDecided, "until-decided", false,
+		"run in rounds until the verdict stands, for at most --trials of them (default 50)")
 	f.StringVar(&o.Out, "out", "", "the run's folder (default runs/NAME-TIME)")
 	f.Float64Var(&o.Budget, "budget", 0, "stop once the folder's trials have cost this many dollars")
 	f.BoolVar(&r.yes, "yes", false, "go ahead with a paid run that has no budget")

@@ -150,7 +150,8 @@ func (p *Plan) remoteBehindRelay(t *target, entry table, program string, argumen
 	}
 	if bearer, hasBearer := entry.members["bearer_token_env_var"]; hasBearer {
 		moved++
-		edits = append(edits, entry.rename("bearer_token_env_var", "env_vars"), edit{span: bearer.value, text: "[" + entry.raw(bearer.value) + "]"})
+		edits = append(edits, entry.rename("bearer_token_env_var", "env_vars"),
+			edit{span: bearer.value, text: "[" + entry.raw(bearer.value) + "]"})
 		arguments = append(arguments, "--header", "Authorization: "+t.Headers["Authorization"])
 	}
 	if moved != len(t.Headers) {

@@ -113,7 +113,8 @@ func (o Options) places() (all []*target) {
 			_, err := os.Stat(path)
 			isKnown := slices.ContainsFunc(all, func(t *target) bool { return t.File == path })
 			if err == nil && !isKnown && (o.Config == "" || o.Config == path) {
-				all = append(all, &target{Server: &mcpconfig.Server{File: path}, client: client.Name, isShared: !slices.Contains(client.UserFiles, path)})
+				isShared := !slices.Contains(client.UserFiles, path)
+				all = append(all, &target{Server: &mcpconfig.Server{File: path}, client: client.Name, isShared: isShared})
 			}
 		}
 	}

@@ -72,7 +72,8 @@ func (p *Plan) add(f *file, keys []string, e edit) {
 // IsEmpty reports whether the configuration is as it should be already.
 func (p *Plan) IsEmpty() bool { return len(p.files) == 0 }
 
-// Apply writes the plan. A fix enters the journal before it is written and leaves it after it is undone, so that it is never without its record.
+// Apply writes the plan. A fix enters the journal before it is written and leaves it after it is undone, so that it is
+// never without its record.
 func (p *Plan) Apply() error {
 	for _, f := range p.files {
 		now, err := open(f.path)

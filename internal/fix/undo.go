@@ -34,7 +34,8 @@ func PrepareUndo(o Options) (*Plan, error) {
 		}
 		return p, nil
 	}
-	return nil, usererror.Errorf("no fix of %s is on record for this folder; run this where the fix was made, or name its file with --config", o.Server)
+	return nil, usererror.Errorf(
+		"no fix of %s is on record for this folder; run this where the fix was made, or name its file with --config", o.Server)
 }
 
 func (o Options) means(r record) bool {
@@ -54,8 +55,9 @@ func (p *Plan) addUndo(c change, r record, journalPath string) error {
 	}
 
 	place, found := c.find(f.before)
-	isUndone := f.isNew || found && isAlike(f.before[place.start:place.end], c.Before) || c.Keys == nil && !strings.Contains(f.before, toolSearch)
-	if isUndone {
+	isAsBefore := found && isAlike(f.before[place.start:place.end], c.Before)
+	isTakenOut := c.Keys == nil && !strings.Contains(f.before, toolSearch) // which is all that a fix ever only adds
+	if f.isNew || isAsBefore || isTakenOut {
 		return nil
 	}
 

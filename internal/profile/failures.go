@@ -12,7 +12,9 @@ import (
 const minFailures = 3
 
 // notTheCallsFault are in errors that say nothing of the call: the user has stopped it, or one beside it has failed.
-var notTheCallsFault = []string{"Sibling tool call errored", "doesn't want to proceed", "interrupted by user", "Cancelled: parallel tool call"}
+var notTheCallsFault = []string{
+	"Sibling tool call errored", "doesn't want to proceed", "interrupted by user", "Cancelled: parallel tool call",
+}
 
 // onlyAnExitCode says too little to call two failures alike.
 var onlyAnExitCode = regexp.MustCompile(`^(?i:exit code|error)?[\s:]*$`)
@@ -50,7 +52,8 @@ func kindOfFailure(result logs.Raw) uint64 {
 	text, _, _ = strings.Cut(text, "<system-reminder>")
 	text = withoutNumbers(text)
 
-	if onlyAnExitCode.MatchString(text) || slices.ContainsFunc(notTheCallsFault, func(words string) bool { return strings.Contains(text, words) }) {
+	has := func(words string) bool { return strings.Contains(text, words) }
+	if onlyAnExitCode.MatchString(text) || slices.ContainsFunc(notTheCallsFault, has) {
 		return noShape
 	}
 	return hash(text)

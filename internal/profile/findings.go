@@ -194,7 +194,8 @@ func (a *aggregator) finishFindings() []*Finding {
 	}
 
 	slices.SortFunc(all, func(x, y *Finding) int {
-		return cmp.Or(cmp.Compare(y.cost.rank(), x.cost.rank()), strings.Compare(x.Path, y.Path), x.Place-y.Place, strings.Compare(x.Text, y.Text))
+		return cmp.Or(cmp.Compare(y.cost.rank(), x.cost.rank()), strings.Compare(x.Path, y.Path),
+			x.Place-y.Place, strings.Compare(x.Text, y.Text))
 	})
 	return all[:min(len(all), maxFindings)]
 }

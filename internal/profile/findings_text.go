@@ -57,7 +57,8 @@ func (s *findingSet) render() *Finding {
 	for _, f := range s.costliest {
 		retyped, _ := f.evidence.(retypedEvidence)
 		x.Differs = x.Differs || retyped.wrongCopies > 0
-		x.Occurrences = append(x.Occurrences, Occurrence{Path: f.file.Path, Place: f.first, Where: f.where(), Count: f.count, Cost: f.cost.cost()})
+		x.Occurrences = append(x.Occurrences,
+			Occurrence{Path: f.file.Path, Place: f.first, Where: f.where(), Count: f.count, Cost: f.cost.cost()})
 	}
 	return x
 }
@@ -220,7 +221,8 @@ func (e missEvidence) fix(*finding) string {
 	case afterSkill:
 		return "Give a skill or a command a session of its own, or load it at the start, while the context is small."
 	case afterWait:
-		return "If the call waited for you, answer sooner, or allow such calls in advance. If it ran that long, split it or run it in the background."
+		return "If the call waited for you, answer sooner, or allow such calls in advance. " +
+			"If it ran that long, split it or run it in the background."
 	case afterRestart:
 		return "Resuming builds the start of the context anew. Compact a long session before you end it, or start a new one."
 	case afterTools:
@@ -231,7 +233,8 @@ func (e missEvidence) fix(*finding) string {
 }
 
 func (e failureEvidence) text(f *finding) string {
-	return fmt.Sprintf("%s of %s, in %s, failed with the same error.", phrase.Count(f.count, "call"), f.tool, phrase.Count(e.requests, "request"))
+	return fmt.Sprintf("%s of %s, in %s, failed with the same error.",
+		phrase.Count(f.count, "call"), f.tool, phrase.Count(e.requests, "request"))
 }
 
 func (e failureEvidence) fix(f *finding) string {
@@ -248,7 +251,8 @@ func (e failureEvidence) fix(f *finding) string {
 func (e staleEvidence) text(f *finding) string {
 	return fmt.Sprintf("The prompt at %s %d started a new task, in which the agent worked on %s, and on none of the %d before. "+
 		"%s still carried about %s tokens of the earlier work.",
-		f.placeUnit(), f.first, phrase.Count(e.filesAfter, "other file"), e.filesBefore, phrase.Count(e.requests, "request"), phrase.Number(e.tokens))
+		f.placeUnit(), f.first, phrase.Count(e.filesAfter, "other file"), e.filesBefore,
+		phrase.Count(e.requests, "request"), phrase.Number(e.tokens))
 }
 
 func (e staleEvidence) fix(*finding) string {

@@ -47,7 +47,8 @@ func renderNotes(c caveats, skipped Skipped) []string {
 		"Only totals are logged in %s, so requests are inferred from the calls. Codex's does not name the model, "+
 			"and lacks calls to unknown tools or from scripts. The agent's own session log of the same run has all.")
 	if c.unpricedShare > 0 {
-		notes = append(notes, fmt.Sprintf("There is no price for %s, which is %s of the tokens. Dollars marked ≥ leave those out; add a price with --prices.",
+		notes = append(notes, fmt.Sprintf(
+			"There is no price for %s, which is %s of the tokens. Dollars marked ≥ leave those out; add a price with --prices.",
 			cmp.Or(phrase.Series(c.unpricedModels), "some requests"), phrase.Percent(c.unpricedShare)))
 	}
 	if len(c.unpricedParts) > 0 {
@@ -55,7 +56,8 @@ func renderNotes(c caveats, skipped Skipped) []string {
 	}
 	note(int(c.undatedTokens), "token", "The logs give no time for %s, which --since and --until therefore leave out.")
 	if c.usedCatalog {
-		notes = append(notes, "Where a log does not show its fixed context, the parts are inspect's. They are today's, and may have differed then.")
+		notes = append(notes,
+			"Where a log does not show its fixed context, the parts are inspect's. They are today's, and may have differed then.")
 	}
 	for _, program := range slices.Compact(slices.Sorted(slices.Values(c.foreign))) {
 		count := len(slices.DeleteFunc(slices.Clone(c.foreign), func(other string) bool { return other != program }))

@@ -63,5 +63,6 @@ func ParseDate(flag, text string, now time.Time) (start, end time.Time, err erro
 			return moment, moment, nil
 		}
 	}
-	return start, end, usererror.Errorf("%s is %q; write a day like 2026-12-01, a moment like 2026-12-01T14:30, or days ago like 7d", flag, text)
+	return start, end, usererror.Errorf("%s is %q; write a day like 2026-12-01, a moment like 2026-12-01T14:30, or days ago like 7d",
+		flag, text)
 }

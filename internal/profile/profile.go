@@ -214,7 +214,8 @@ func fromSources(ctx context.Context, sources []source, paths []string, o Option
 		return nil, usererror.At(paths[0], 0, "there are only files of %s", all.caveats.foreign[0])
 	}
 	if len(all.files) == 0 && len(all.caveats.leftOut) > 0 {
-		return nil, usererror.At(paths[0], 0, "there are only links or backups here, such as %s; name them to have them read", all.caveats.leftOut[0])
+		return nil, usererror.At(paths[0], 0,
+			"there are only links or backups here, such as %s; name them to have them read", all.caveats.leftOut[0])
 	}
 	if len(all.files) == 0 && ctx.Err() == nil {
 		return nil, usererror.At(paths[0], 0,

@@ -199,7 +199,8 @@ func (p *Profile) writeChange(w document.Writer) {
 		t.Add(m.Unit+" per "+m.Per, format(m.Before), format(m.After), fmt.Sprintf("%.2fx", m.Ratio), interval)
 	}
 	w.Table(t)
-	w.Paragraph(sessions + " An interval that holds 1 shows no change. The work differed too, and perhaps the model and the agent's release, " +
+	w.Paragraph(sessions + " An interval that holds 1 shows no change. " +
+		"The work differed too, and perhaps the model and the agent's release, " +
 		"so a change need not be your fix's doing. Only an experiment shows that.")
 }
 
@@ -220,7 +221,8 @@ func (p *Profile) WriteCSV(w io.Writer) error {
 	for _, g := range rows {
 		counts := []string{"", fmt.Sprint(g.Calls), "", "", "", ""}
 		if u := g.Usage; u != nil {
-			counts = []string{fmt.Sprint(g.Requests), "", fmt.Sprint(u.Input), fmt.Sprint(u.CacheWrite), fmt.Sprint(u.CacheRead), fmt.Sprint(u.Output)}
+			counts = []string{fmt.Sprint(g.Requests), "", fmt.Sprint(u.Input),
+				fmt.Sprint(u.CacheWrite), fmt.Sprint(u.CacheRead), fmt.Sprint(u.Output)}
 		}
 		cost := ""
 		if g.Cost != nil {

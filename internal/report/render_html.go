@@ -204,8 +204,9 @@ func (v *pageView) Terms() []term {
 	if v.Scripted {
 		return append(terms, term{"Scripted", "means that a written solution played the model."})
 	}
-	return append(terms, term{"Fits", fmt.Sprintf("means that an arm succeeds in at least %s of its trials, and costs least for a %s, beyond noise.",
-		phrase.Percent(v.Rule.Floor), v.Rule.result())})
+	return append(terms, term{"Fits",
+		fmt.Sprintf("means that an arm succeeds in at least %s of its trials, and costs least for a %s, beyond noise.",
+			phrase.Percent(v.Rule.Floor), v.Rule.result())})
 }
 
 // Colour returns the number of an arm's colour in the style sheet. It keeps 0, which is grey, for the baseline.

@@ -87,7 +87,8 @@ func describeTrials(seeded, hasTranscripts, sampled bool) (note string) {
 		return note + "They come from a file that holds only their figures, so there are no calls to show."
 	}
 
-	note += fmt.Sprintf("Open a row to read the prompt, each arm's calls and its last words. This file cuts each call and result at %d bytes, "+
+	note += fmt.Sprintf("Open a row to read the prompt, each arm's calls and its last words. "+
+		"This file cuts each call and result at %d bytes, "+
 		"and leaves out system prompts, thinking, images and files. Whoever has the run can read those with `toolfit view`.", shownText)
 	if sampled {
 		note += " In a run this large, it holds a row for each way of ending, and the earliest rows."

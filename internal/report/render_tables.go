@@ -270,7 +270,8 @@ func (r *Report) writeToolErrors(w document.Writer) {
 	var said []string
 	for _, tool := range failing {
 		for _, message := range tool.Messages[:min(len(tool.Messages), messagesOfTool)] {
-			said = append(said, fmt.Sprintf("%s, %s, %d of %s: %s", tool.Arm, tool.Name, message.Count, phrase.Count(tool.Calls, "call"), message.Text))
+			said = append(said, fmt.Sprintf("%s, %s, %d of %s: %s", tool.Arm, tool.Name,
+				message.Count, phrase.Count(tool.Calls, "call"), message.Text))
 		}
 	}
 	if len(said) > 0 {

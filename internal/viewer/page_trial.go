@@ -41,7 +41,8 @@ type shownTrial struct {
 }
 
 func (p spot) show(prefix string) *shownTrial {
-	shown := &shownTrial{Reading: p.report.Read(p.trial), Name: p.name(), URL: address("trial", "t", p.ref()), Run: p.state.Path, Prefix: prefix}
+	shown := &shownTrial{Reading: p.report.Read(p.trial), Name: p.name(),
+		URL: address("trial", "t", p.ref()), Run: p.state.Path, Prefix: prefix}
 	shown.Files, shown.FilesNote = shown.Changed()
 	shown.Printed = shown.Outputs()
 

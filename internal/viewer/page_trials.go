@@ -176,7 +176,8 @@ func search(ctx context.Context, spots []spot, text string) (found []spot) {
 	return found
 }
 
-// holds searches the transcript as it is stored, since to parse thousands would be slow. It skips the tools' definitions, which all trials share.
+// holds searches the transcript as it is stored, since to parse thousands would be slow.
+// It skips the tools' definitions, which all trials share.
 func (p spot) holds(text string, asJSON []byte) bool {
 	t := p.trial
 	if strings.Contains(strings.ToLower(t.Key.String()+"\n"+t.Outcome()+"\n"+strings.Join(t.Failures, "\n")), text) {

@@ -86,7 +86,8 @@ func (g *Gateway) conclude(e *exchange, a *answer, reply *wire.Reply) {
 		g.failed(e, a, wire.Failure{Kind: wire.NotFound, Message: "it is a web page"})
 	default:
 		a.wait.wasted()
-		fault := cause.Faultf(cause.ProviderBrokeOff, "the reply of the provider at %s ended early, or was not in the expected protocol", a.address)
+		fault := cause.Faultf(cause.ProviderBrokeOff,
+			"the reply of the provider at %s ended early, or was not in the expected protocol", a.address)
 		g.brokeOff(e, fault, wire.Failure{})
 	}
 }

@@ -91,7 +91,8 @@ func (c choice) withOwnAccess(endpoint gateway.Endpoint) (gateway.Endpoint, erro
 	endpoint.Key = strings.TrimSpace(os.Getenv(c.KeyEnv))
 	switch {
 	case endpoint.Key == "":
-		return endpoint, usererror.Errorf("the model %s needs an API key in %s; set it, or name the other models with --model", c.Label(), c.KeyEnv)
+		return endpoint, usererror.Errorf("the model %s needs an API key in %s; set it, or name the other models with --model",
+			c.Label(), c.KeyEnv)
 	case strings.HasPrefix(endpoint.Key, subscriptionToken):
 		return endpoint, usererror.Errorf("%s holds a subscription's token, which cannot be used; set an API key there", c.KeyEnv)
 	}

@@ -47,7 +47,8 @@ func newSession(o Options) (*session, error) {
 		return nil, err
 	}
 
-	s := &session{Options: o, only: only, progress: newProgress(o.Progress), library: new(trial.Library), turns: map[string]*semaphore.Weighted{}}
+	s := &session{Options: o, only: only, progress: newProgress(o.Progress),
+		library: new(trial.Library), turns: map[string]*semaphore.Weighted{}}
 	if err := s.loadExperiment(); err != nil {
 		return nil, err
 	}

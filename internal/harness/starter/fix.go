@@ -38,7 +38,8 @@ func (d *draft) addFix(found []*inspect.Surveyed) error {
 	d.addArm("mcp-fixed", "The same with the fix.", references([]server{s}, d.fixedKeys)+shared+"solution: mcp\n")
 
 	d.subjects = append(d.subjects, s.name+" as it is, and with a fix")
-	d.notes = slices.Insert(d.notes, 0, "The arms are mcp and mcp-fixed. A saving shows only in tasks that are like your work, so write those.")
+	d.notes = slices.Insert(d.notes, 0,
+		"The arms are mcp and mcp-fixed. A saving shows only in tasks that are like your work, so write those.")
 	d.addServerExamples([]server{d.withFixedTools(s)})
 	return nil
 }
@@ -74,7 +75,8 @@ func (d *draft) fixedKeys(server) string {
 func (d *draft) withFixedTools(s server) server {
 	if d.Fix.Tools != nil {
 		s.Surveyed = new(*s.Surveyed)
-		s.Tools = slices.DeleteFunc(slices.Clone(s.Tools), func(tool inspect.SurveyedTool) bool { return !slices.Contains(d.Fix.Tools, tool.Name) })
+		isLeftOut := func(tool inspect.SurveyedTool) bool { return !slices.Contains(d.Fix.Tools, tool.Name) }
+		s.Tools = slices.DeleteFunc(slices.Clone(s.Tools), isLeftOut)
 	}
 	return s
 }

@@ -20,7 +20,8 @@ SELECT json_object(
 FROM session s JOIN message m ON m.session_id = s.id
 ORDER BY s.time_created, s.id, m.time_created, m.id`
 
-// readDatabase has the program sqlite3 read OpenCode's database, which may be in use. If that fails, the file is no log, and the reason is kept.
+// readDatabase has the program sqlite3 read OpenCode's database, which may be in use.
+// If that fails, the file is no log, and the reason is kept.
 func (r *Reader) readDatabase(path string, out *emitter) error {
 	const instead = "; or save each session with opencode export"
 
