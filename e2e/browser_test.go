@@ -47,12 +47,12 @@ func TestTheRightAnswerThroughCurlIsNotValid(t *testing.T) {
 	needBrowser(t)
 	Need(t, "curl")
 	u := newUser(t)
-	o := u.run("toolfit run browser --task scrape --arm skill --solution curl --out run")
+	u.run("toolfit run browser --task scrape --arm skill --solution curl --out run")
 	r := u.records("run")["scrape/skill/1"]
 	if !r.Passed || r.Valid || len(r.Violations) != 1 {
 		t.Fatal(r.Outcome())
 	}
 	v := r.Violations[0]
 	Equal(t, "the rule and span", fmt.Sprint(v.Rule, " ", v.Start, " ", v.End-len(v.Text)), "program 0 0")
-	Contains(t, o.stdout, "rule program: curl -s http://127.0.0.1:")
+	Contains(t, u.run("toolfit report run").stdout, "rule program: curl -s http://127.0.0.1:")
 }

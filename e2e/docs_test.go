@@ -62,5 +62,5 @@ func TestTheTutorial(t *testing.T) {
 	Slow(t)
 	Need(t, "npm")
 	Need(t, "uv")
-	Contains(t, newUser(t).follow("docs/tutorial.md"), "person/cli: the solution is clean", "0 faults", "mcp / mcp-search", "tidy/cli/1: clean")
+	Contains(t, newUser(t).follow("docs/tutorial.md"), "person/cli: the solution is clean", "0 faults", "mcp-search takes the fewest tokens", "tidy/cli/1: clean")
 }

@@ -55,7 +55,8 @@ func TestASkillsEvalsAreJudged(t *testing.T) {
 	const run = "toolfit run x --trials 1 --budget 5 --out r --model " + agentsModel
 	Contains(t, u.exits(2, run).stderr, "evals.json:2:", "pass --judge MODEL")
 	Contains(t, u.exits(2, run+" --judge none").stderr, "only a judge can tell")
-	Contains(t, u.run(run+" --judge "+judgesModel).all(), "judged by "+judgesModel, "skill (model-judged)", "untrue in 1 of 1: It has the moon.")
+	Contains(t, u.run(run+" --judge "+judgesModel).all(), "judged by "+judgesModel, "skill (model-judged)")
+	Contains(t, u.run("toolfit report r").stdout, "untrue in 1 of 1: It has the moon.")
 	Contains(t, u.exits(2, run+" --judge claude-opus-4-6").stderr, "was judged by "+judgesModel)
 
 	records := u.records("r")

@@ -57,7 +57,7 @@ func TestGoldenReports(t *testing.T) {
 
 func TestGoldenProfiles(t *testing.T) {
 	t.Parallel()
-	u := newUser(t)
+	u := newUser(t, "TZ=UTC")
 	Unpack(t, "../internal/profile/testdata/logs.txtar", u.dir)
 	logs, err := filepath.Glob(u.path("logs/*"))
 	Must(t, err)

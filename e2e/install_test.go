@@ -24,7 +24,8 @@ func TestTheInstallExperiment(t *testing.T) {
 	t.Parallel()
 	Slow(t)
 	u := newUser(t)
-	Contains(t, u.run("toolfit run install --trials 1 --out run").stdout, "Peak context", "install_credit_risk on mcp reached a context of")
+	Contains(t, u.run("toolfit run install --trials 1 --out run").stdout, "install_credit_risk on mcp reached a context of")
+	Contains(t, u.run("toolfit report run").stdout, "Peak context")
 	trials := u.records("run")
 	for name, trial := range trials {
 		want := !strings.Contains(name, "baseline") && !regexp.MustCompile(`^uninstall/mcp(-relay)?/|^explain_flow/mcp-batch`).MatchString(name)

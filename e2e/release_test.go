@@ -31,7 +31,7 @@ func TestAReleaseRunsAwayFromTheCheckout(t *testing.T) {
 			}
 		}
 	}
-	Contains(t, u.run("bash -c", "toolfit run install --trials 1 --task install_small").stdout, "mcp / mcp-batch")
+	Contains(t, u.run("bash -c", "toolfit run install --trials 1 --task install_small").stdout, "mcp-batch takes the fewest tokens")
 	Contains(t, u.follow("docs/packctl.md"), "455 deleted")
 }
 

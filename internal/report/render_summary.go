@@ -19,7 +19,8 @@ const maxWarnings = 4
 
 // pressing are the caveats that can change a reader's decision, the gravest first.
 var pressing = []CaveatKind{
-	CaveatUnfinished, CaveatArmSkipped, CaveatFlagged, CaveatOnlyFiles, CaveatOverWindow, CaveatHiddenCalls, CaveatNotJudged,
+	CaveatUnfinished, CaveatArmSkipped, CaveatFlagged, CaveatOnlyFiles, CaveatOverWindow, CaveatOverUsualWindow,
+	CaveatHiddenCalls, CaveatNotJudged, CaveatAgent,
 	CaveatLowerBound, CaveatUnknownCost, CaveatUnpricedParts, CaveatNoSandbox, CaveatOnlyBuiltin,
 }
 
@@ -154,7 +155,7 @@ func (m *Matrix) writeBars(w document.Writer) {
 				t.Bars[len(t.Rows)] = document.Bar{Share: scale.Place(c.in(drawn)), Colour: r.Colour(c.cell.Arm)}
 				figures = []string{tokens.format(c.tokens, c.cell.scored), cost.format(c.dollars, c.cell.scored)}
 			}
-			t.Add(c.cell.Arm, c.cell.fraction(c.cell.Passed), c.cell.fraction(c.cell.Clean), figures[0], figures[1])
+			t.Add(c.cell.label(), c.cell.fraction(c.cell.Passed), c.cell.fraction(c.cell.Clean), figures[0], figures[1])
 		}
 	}
 	if len(t.Rows) == 0 {
