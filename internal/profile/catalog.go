@@ -87,8 +87,9 @@ func (c *Catalog) fillIn(log *parsedLog) (schemas []logs.Schema, pieces []piece)
 		pieces = append(pieces, list)
 	}
 
+	showsInstructions := log.hasPiece(pieceInstructions)
 	for _, file := range c.Instructions {
-		if file.isFor(client) && !log.hasPiece(pieceInstructions) {
+		if file.isFor(client) && !showsInstructions {
 			pieces = append(pieces, piece{name: pieceInstructions + file.Path, bytes: bytesOf(file.Tokens)})
 		}
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"gonum.org/v1/gonum/mathext"
+	"toolfit/internal/support/student"
 )
 
 // A Change holds the sessions after a date against those before it.
@@ -35,6 +35,9 @@ const (
 	inDollars = "dollars"
 	inTokens  = "tokens"
 )
+
+// missed is the share of intervals that may miss the truth.
+const missed = 0.05
 
 // minSessions is the fewest on each side that an interval is given for.
 const minSessions = 3
@@ -104,7 +107,7 @@ func newMeasure(unit, per string, before, after []spend) Measure {
 	m.Ratio = m.After / m.Before
 
 	if fewest := min(len(before), len(after)); fewest >= minSessions {
-		reach := math.Exp(student(float64(fewest-1)) * math.Sqrt(varianceBefore+varianceAfter))
+		reach := math.Exp(student.Quantile(float64(fewest-1), missed) * math.Sqrt(varianceBefore+varianceAfter))
 		m.Low = new(m.Ratio / reach)
 		m.High = new(m.Ratio * reach)
 	}
@@ -139,10 +142,4 @@ func (m Measure) mean(sessions []spend) (mean, variance float64) {
 		variance += moved * moved * (n - 1) / n
 	}
 	return mean, variance
-}
-
-// student returns the t beyond which 5% lie, on both sides together.
-func student(freedom float64) float64 {
-	x := mathext.InvRegIncBeta(freedom/2, 0.5, 0.05)
-	return math.Sqrt(freedom * (1 - x) / x)
 }

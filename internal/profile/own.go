@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"toolfit/internal/support/mcpconfig"
 	"toolfit/internal/support/usererror"
 )
 
@@ -18,7 +19,7 @@ func OwnLogs() ([]string, error) {
 	}
 
 	places := []string{
-		filepath.Join(under("CLAUDE_CONFIG_DIR", ".claude"), "projects"),
+		filepath.Join(mcpconfig.ClaudeFolder(), "projects"),
 		filepath.Join(under("XDG_CONFIG_HOME", ".config"), "claude", "projects"),
 		filepath.Join(under("CODEX_HOME", ".codex"), "sessions"),
 		filepath.Join(under("CODEX_HOME", ".codex"), "archived_sessions"),

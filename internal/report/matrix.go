@@ -79,9 +79,11 @@ func (m *Matrix) nameOf(r *Report) string {
 	return r.source.Driver.String()
 }
 
-func (m *Matrix) armNames() []string {
+func (m *Matrix) armNames() []string { return armNamesOf(m.Reports) }
+
+func armNamesOf(reports []*Report) []string {
 	var arms nameOrder
-	for _, r := range m.Reports {
+	for _, r := range reports {
 		for _, arm := range r.armNames() {
 			arms.add(arm)
 		}
@@ -132,13 +134,7 @@ func agreementOf(reports []*Report) Agreement {
 		return Agreement{Kind: TooFewVerdicts}
 	}
 
-	var arms nameOrder
-	for _, r := range reports {
-		for _, arm := range r.armNames() {
-			arms.add(arm)
-		}
-	}
-	common := where(arms.names, func(arm string) bool {
+	common := where(armNamesOf(reports), func(arm string) bool {
 		return !slices.ContainsFunc(reports, func(r *Report) bool { return !r.Verdict.leavesOpen(arm) })
 	})
 

@@ -32,8 +32,9 @@ func (m Messages) With(text string) Messages {
 	const maxKinds = 10
 
 	text = ShortMessage(text)
+	kind := MessageKind(text)
 	for i := range m {
-		if MessageKind(m[i].Text) == MessageKind(text) {
+		if MessageKind(m[i].Text) == kind {
 			m[i].Count++
 			return m
 		}

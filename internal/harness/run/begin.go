@@ -66,7 +66,8 @@ func (s *session) examine(ctx context.Context, executor *trial.Executor, f *fold
 		}
 
 		earlier := f.of(d.id())
-		all = append(all, &work{driver: d, examined: arms, earlier: earlier, manifest: d.newManifest(agent.Version, arms, earlier.manifest)})
+		manifest := d.newManifest(agent.Version, arms, earlier.manifest)
+		all = append(all, &work{driver: d, examined: arms, earlier: earlier, manifest: manifest})
 	}
 	return all, nil
 }

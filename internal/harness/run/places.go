@@ -42,9 +42,11 @@ func (f *folder) of(d record.Driver) stored {
 
 // unnamed returns the stored drivers that this start does not run.
 func (f *folder) unnamed(all []*work) []stored {
-	return slices.DeleteFunc(slices.Clone(f.drivers), func(s stored) bool {
-		return slices.ContainsFunc(all, func(w *work) bool { return w.earlier.dir == s.dir })
-	})
+	return slices.DeleteFunc(slices.Clone(f.drivers), func(s stored) bool { return s.isNamedBy(all) })
+}
+
+func (s stored) isNamedBy(all []*work) bool {
+	return slices.ContainsFunc(all, func(w *work) bool { return w.earlier.dir == s.dir })
 }
 
 // checkResumable returns an error that names the changes, if the stored trials could not stand beside new ones.
@@ -124,9 +126,8 @@ func (f *folder) writeStart(all []*work) error {
 func (f *folder) dropEmpty(all []*work) (taken []string, err error) {
 	hasNew := slices.ContainsFunc(all, func(w *work) bool { return w.earlier.manifest == nil })
 	for _, s := range f.drivers {
-		isNamed := slices.ContainsFunc(all, func(w *work) bool { return w.earlier.dir == s.dir })
 		switch {
-		case isNamed || s.hasResults() || s.dir == f.run && !hasNew:
+		case s.isNamedBy(all) || s.hasResults() || s.dir == f.run && !hasNew:
 			taken = append(taken, s.dir)
 		case s.dir == f.run:
 			err = record.RemoveTrials(s.dir)

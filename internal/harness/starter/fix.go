@@ -25,11 +25,8 @@ func (d *draft) addFix(found []*inspect.Surveyed) error {
 		return err
 	}
 
-	shared := ""
-	if d.Inspect.Start.InstallScripts {
-		shared = "install_scripts: true\n"
-	}
-	entry := fmt.Sprintf("mcp:\n  %s: &%s\n%s", yamlfile.Flow(s.name), s.name, yamlfile.Block("    ", d.entryOf(s)))
+	shared := d.sharedSettings()
+	entry := "mcp:\n" + d.anchoredEntry(s)
 	d.addArm("mcp", "The server as it is.", entry+shared)
 
 	if d.Fix.OnDemand {

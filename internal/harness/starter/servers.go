@@ -40,14 +40,11 @@ func (d *draft) addServers(found []*inspect.Surveyed) {
 		commands = append(commands, s.command)
 		skills = append(skills, path.Join("skills", s.command))
 
-		entries += fmt.Sprintf("  %s: &%s\n%s", yamlfile.Flow(s.name), s.name, yamlfile.Block("    ", d.entryOf(s)))
+		entries += d.anchoredEntry(s)
 		d.files[path.Join("skills", s.command, skillfile.Name)] = mcpcli.Skill(s.command, s.Instructions, s.tools())
 	}
 
-	shared := ""
-	if d.Inspect.Start.InstallScripts {
-		shared = "install_scripts: true\n"
-	}
+	shared := d.sharedSettings()
 	d.addArm("mcp", "The server as it is. The other arms share this entry.", entries+shared)
 
 	shared += "solution: mcp\n"
@@ -64,6 +61,19 @@ func (d *draft) addServers(found []*inspect.Surveyed) {
 	if len(servers) > 1 {
 		d.note("Each arm has all %d servers. To measure one alone, run init again with --server NAME.", len(servers))
 	}
+}
+
+// anchoredEntry returns a server's lines under the first arm's key mcp, which the other arms refer to.
+func (d *draft) anchoredEntry(s server) string {
+	return fmt.Sprintf("  %s: &%s\n%s", yamlfile.Flow(s.name), s.name, yamlfile.Block("    ", d.entryOf(s)))
+}
+
+// sharedSettings returns the lines that every arm with a server has.
+func (d *draft) sharedSettings() string {
+	if d.Inspect.Start.InstallScripts {
+		return "install_scripts: true\n"
+	}
+	return ""
 }
 
 func (s server) tools() (tools []transcript.Tool) {

@@ -5,6 +5,8 @@ import (
 	"sort"
 
 	"gonum.org/v1/gonum/mathext"
+
+	"toolfit/internal/support/student"
 )
 
 // A Method makes the intervals that a verdict rests on.
@@ -73,7 +75,7 @@ func (m Method) reach(r Ratio) float64 {
 		return math.Inf(1)
 	}
 	if !m.AnyTime {
-		return student(r.freedom, m.Miss) * math.Sqrt(r.variance)
+		return student.Quantile(r.freedom, m.Miss) * math.Sqrt(r.variance)
 	}
 
 	// This is the t at which the sequential t-test's martingale, with a standard normal

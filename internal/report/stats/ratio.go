@@ -6,7 +6,7 @@ import (
 	"slices"
 	"sort"
 
-	"gonum.org/v1/gonum/mathext"
+	"toolfit/internal/support/student"
 )
 
 // What rounding alone can do to a ratio, and to a variance.
@@ -181,12 +181,6 @@ func Combine(ratios []Ratio) Ratio {
 	return all
 }
 
-// student returns Student's quantile for a two-sided interval that misses so often.
-func student(freedom, miss float64) float64 {
-	x := mathext.InvRegIncBeta(freedom/2, 0.5, miss)
-	return math.Sqrt(freedom * (1 - x) / x)
-}
-
 // HasInterval reports whether there were enough values for one.
 func (r Ratio) HasInterval() bool { return r.freedom > 0 }
 
@@ -195,7 +189,7 @@ func (r Ratio) Interval() (low, high float64, ok bool) {
 	if r.freedom == 0 {
 		return 0, 0, false
 	}
-	factor := math.Exp(student(r.freedom, alpha) * math.Sqrt(r.variance))
+	factor := math.Exp(student.Quantile(r.freedom, alpha) * math.Sqrt(r.variance))
 	return r.Value / factor, r.Value * factor, true
 }
 

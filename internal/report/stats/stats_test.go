@@ -4,6 +4,8 @@ import (
 	"math"
 	"math/rand/v2"
 	"testing"
+
+	"toolfit/internal/support/student"
 )
 
 func TestWilsonMatchesKnownValues(t *testing.T) {
@@ -15,7 +17,7 @@ func TestWilsonMatchesKnownValues(t *testing.T) {
 			t.Errorf("%v: got %.4f to %.4f", c.rate, low, high)
 		}
 	}
-	if q := student(4, alpha); math.Abs(q-2.7764) > 1e-4 {
+	if q := student.Quantile(4, alpha); math.Abs(q-2.7764) > 1e-4 {
 		t.Errorf("t(4) = %v", q)
 	}
 }

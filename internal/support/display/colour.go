@@ -38,7 +38,6 @@ type Tone int
 const (
 	Strong Tone = 1
 	Faint  Tone = 2
-	Marked Tone = 7
 	Bad    Tone = 31
 	Good   Tone = 32
 )
