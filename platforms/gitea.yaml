@@ -1,5 +1,5 @@
 # One repository on Gitea 1.25. The token must be that of one of its administrators.
-format: 1
+format: 2
 name: gitea
 base: /api/v1
 headers:
@@ -15,22 +15,27 @@ ledger:
   kind:
     id: name
     ids: name
-    list: {http: "GET /repos/{var.owner}/{var.repo}/actions/variables?page={page}&limit=50"}
+    list: {http: "GET /repos/{var.owner}/{var.repo}/actions/variables?page={page}&limit=50", first_page: 1}
     create: {http: "POST /repos/{var.owner}/{var.repo}/actions/variables/{name}", send: &value '{value: .data, description: "What packctl owns here. Do not edit."}'}
     update: {http: "PUT /repos/{var.owner}/{var.repo}/actions/variables/{name}", send: *value}
     delete: {http: "DELETE /repos/{var.owner}/{var.repo}/actions/variables/{name}"}
+
+omitted:
+  collaborators: {http: "GET /repos/{var.owner}/{var.repo}/collaborators"}
+  deploy keys: {http: "GET /repos/{var.owner}/{var.repo}/keys"}
+  tag protections: {http: "GET /repos/{var.owner}/{var.repo}/tag_protections"}
 
 kinds:
   labels:
     id: id
     ids: server
     match: name
-    stamp: {in: description}
+    stamp: {ledger: true, was: {in: description}}
     ignore: url
     # "#AABBCC" and "abc" both read back as "aabbcc".
     normalize: if .color then .color |= (ltrimstr("#") | ascii_downcase | if length == 3 then explode | map(., .) | implode else . end) else . end
     defaults: {description: "", exclusive: false, is_archived: false}
-    list: {http: "GET /repos/{var.owner}/{var.repo}/labels?page={page}&limit=50"}
+    list: {http: "GET /repos/{var.owner}/{var.repo}/labels?page={page}&limit=50", first_page: 1, total: '$current["x-total-count"]'}
     create: {http: "POST /repos/{var.owner}/{var.repo}/labels"}
     update: {http: "PATCH /repos/{var.owner}/{var.repo}/labels/{id}", full: true} # or else an archived label is restored
     delete: {http: "DELETE /repos/{var.owner}/{var.repo}/labels/{id}"}
@@ -41,13 +46,13 @@ kinds:
     id: id
     ids: server
     match: title
-    stamp: {in: description}
+    stamp: {ledger: true, was: {in: description}}
     ignore: [open_issues, closed_issues, created_at, updated_at, closed_at]
     # A create keeps the moment, and an update moves it to the end of its day. So only the day is compared.
     normalize: |
       if .due_on then .due_on |= (if .[11:19] == "23:59:59" then . else sub("\\.\\d+"; "") | strptime("%Y-%m-%dT%H:%M:%S%z") | mktime | todate end | .[:10]) else . end
     defaults: {description: "", state: open}
-    list: {http: "GET /repos/{var.owner}/{var.repo}/milestones?state=all&page={page}&limit=50"}
+    list: {http: "GET /repos/{var.owner}/{var.repo}/milestones?state=all&page={page}&limit=50", first_page: 1, total: '$current["x-total-count"]'}
     create: {http: "POST /repos/{var.owner}/{var.repo}/milestones"}
     update:
       http: PATCH /repos/{var.owner}/{var.repo}/milestones/{id}
@@ -72,7 +77,7 @@ kinds:
         (select(. == "pull_request") | "pull_request_" + ("assign", "label", "milestone", "comment", "review", "review_request", "sync")))
         | map(sub("_only$"; "") | sub("^pull_request_review_(approved|rejected|comment)$"; "pull_request_review")) | unique) else . end
     defaults: {active: false, authorization_header: "", branch_filter: ""}
-    list: {http: "GET /repos/{var.owner}/{var.repo}/hooks?page={page}&limit=50"}
+    list: {http: "GET /repos/{var.owner}/{var.repo}/hooks?page={page}&limit=50", first_page: 1, total: '$current["x-total-count"]'}
     create: {http: "POST /repos/{var.owner}/{var.repo}/hooks"}
     update: {http: "PATCH /repos/{var.owner}/{var.repo}/hooks/{id}", full: true} # or else events and the header are reset
     delete: {http: "DELETE /repos/{var.owner}/{var.repo}/hooks/{id}"}

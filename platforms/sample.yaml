@@ -1,5 +1,5 @@
 # The tenancy that "packctl sample" and the install experiment serve.
-format: 1
+format: 2
 name: sample
 base: /api
 headers:
@@ -9,6 +9,23 @@ error: .error? // empty
 parallel: 4
 mcp: {path: /mcp, reply: .data}
 
+ledger:
+  name: name
+  text: value
+  max: 4000000
+  kind:
+    id: id
+    ids: client
+    list: {http: "GET /records?page={page}", first_page: 1, total: .total}
+    create: {http: POST /records}
+    update: {http: "PATCH /records/{id}"}
+    delete: {http: "DELETE /records/{id}"}
+    mcp:
+      list: {tool: list_records, args: {page: "{page}"}, first_page: 1, total: .total}
+      create: {tool: create_record, args: {data: "{body}"}}
+      update: {tool: update_record, args: {id: "{id}", data: "{body}"}}
+      delete: {tool: delete_record, args: {id: "{id}"}}
+
 kinds:
   lookups:
     <<: &common
@@ -16,15 +33,16 @@ kinds:
       ids: client
       match: name
       unique: name
-      stamp: {in: description}
-      ignore: [created_at, updated_at, revision, links]
+      stamp: {ledger: true, was: {in: description}}
+      version: revision
+      ignore: [created_at, updated_at, links]
       defaults: {description: "", enabled: true}
-    list: {http: "GET /lookups?page={page}"}
+    list: {http: "GET /lookups?page={page}", first_page: 1, total: .total}
     create: {http: POST /lookups, batch: 100}
-    update: {http: "PATCH /lookups/{id}"}
-    delete: {http: "DELETE /lookups/{id}"}
+    update: {http: "PATCH /lookups/{id}", headers: &unedited {If-Match: '"{version}"'}}
+    delete: {http: "DELETE /lookups/{id}", headers: *unedited}
     mcp:
-      list: {tool: list_lookups, args: {page: "{page}"}}
+      list: {tool: list_lookups, args: {page: "{page}"}, first_page: 1, total: .total}
       create: {tool: create_lookup, args: {data: "{body}"}}
       update: {tool: update_lookup, args: {id: "{id}", data: "{body}"}}
       delete: {tool: delete_lookup, args: {id: "{id}"}}
@@ -33,12 +51,12 @@ kinds:
     <<: *common
     refs:
       - {at: lookup, to: lookups, on_delete: block}
-    list: {http: "GET /fields?page={page}"}
+    list: {http: "GET /fields?page={page}", first_page: 1, total: .total}
     create: {http: POST /fields, batch: 100}
-    update: {http: "PATCH /fields/{id}"}
-    delete: {http: "DELETE /fields/{id}"}
+    update: {http: "PATCH /fields/{id}", headers: *unedited}
+    delete: {http: "DELETE /fields/{id}", headers: *unedited}
     mcp:
-      list: {tool: list_fields, args: {page: "{page}"}}
+      list: {tool: list_fields, args: {page: "{page}"}, first_page: 1, total: .total}
       create: {tool: create_field, args: {data: "{body}"}}
       update: {tool: update_field, args: {id: "{id}", data: "{body}"}}
 
@@ -46,12 +64,12 @@ kinds:
     <<: *common
     refs:
       - {at: sections.*.fields.*, to: fields, on_delete: block}
-    list: {http: "GET /forms?page={page}"}
+    list: {http: "GET /forms?page={page}", first_page: 1, total: .total}
     create: {http: POST /forms, batch: 100}
-    update: {http: "PATCH /forms/{id}"}
-    delete: {http: "DELETE /forms/{id}"}
+    update: {http: "PATCH /forms/{id}", headers: *unedited}
+    delete: {http: "DELETE /forms/{id}", headers: *unedited}
     mcp:
-      list: {tool: list_forms, args: {page: "{page}"}}
+      list: {tool: list_forms, args: {page: "{page}"}, first_page: 1, total: .total}
       create: {tool: create_form, args: {data: "{body}"}}
       update: {tool: update_form, args: {id: "{id}", data: "{body}"}}
       delete: {tool: delete_form, args: {id: "{id}"}}
@@ -61,12 +79,12 @@ kinds:
     refs:
       - {at: forms.*, to: forms, on_delete: block}
       - {at: home, to: dashboards, optional: true}
-    list: {http: "GET /workspaces?page={page}"}
+    list: {http: "GET /workspaces?page={page}", first_page: 1, total: .total}
     create: {http: POST /workspaces, batch: 100}
-    update: {http: "PATCH /workspaces/{id}"}
-    delete: {http: "DELETE /workspaces/{id}"}
+    update: {http: "PATCH /workspaces/{id}", headers: *unedited}
+    delete: {http: "DELETE /workspaces/{id}", headers: *unedited}
     mcp:
-      list: {tool: list_workspaces, args: {page: "{page}"}}
+      list: {tool: list_workspaces, args: {page: "{page}"}, first_page: 1, total: .total}
       create: {tool: create_workspace, args: {data: "{body}"}}
       update: {tool: update_workspace, args: {id: "{id}", data: "{body}"}}
       delete: {tool: delete_workspace, args: {id: "{id}"}}
@@ -77,12 +95,12 @@ kinds:
       - {at: workspace, to: workspaces, on_delete: cascade}
       - {at: measure.field, to: fields, on_delete: block}
       - {at: group_by, to: fields, on_delete: block}
-    list: {http: "GET /insights?page={page}"}
+    list: {http: "GET /insights?page={page}", first_page: 1, total: .total}
     create: {http: POST /insights, batch: 100}
-    update: {http: "PATCH /insights/{id}"}
-    delete: {http: "DELETE /insights/{id}"}
+    update: {http: "PATCH /insights/{id}", headers: *unedited}
+    delete: {http: "DELETE /insights/{id}", headers: *unedited}
     mcp:
-      list: {tool: list_insights, args: {page: "{page}"}}
+      list: {tool: list_insights, args: {page: "{page}"}, first_page: 1, total: .total}
       create: {tool: create_insight, args: {data: "{body}"}}
       update: {tool: update_insight, args: {id: "{id}", data: "{body}"}}
       delete: {tool: delete_insight, args: {id: "{id}"}}
@@ -92,12 +110,12 @@ kinds:
     refs:
       - {at: workspace, to: workspaces, on_delete: cascade}
       - {at: columns.*, to: fields, on_delete: block}
-    list: {http: "GET /views?page={page}"}
+    list: {http: "GET /views?page={page}", first_page: 1, total: .total}
     create: {http: POST /views, batch: 100}
-    update: {http: "PATCH /views/{id}"}
-    delete: {http: "DELETE /views/{id}"}
+    update: {http: "PATCH /views/{id}", headers: *unedited}
+    delete: {http: "DELETE /views/{id}", headers: *unedited}
     mcp:
-      list: {tool: list_views, args: {page: "{page}"}}
+      list: {tool: list_views, args: {page: "{page}"}, first_page: 1, total: .total}
       create: {tool: create_view, args: {data: "{body}"}}
       update: {tool: update_view, args: {id: "{id}", data: "{body}"}}
       delete: {tool: delete_view, args: {id: "{id}"}}
@@ -107,12 +125,12 @@ kinds:
     refs:
       - {at: workspace, to: workspaces, on_delete: cascade}
       - {at: tiles.*.insight, to: insights, on_delete: block}
-    list: {http: "GET /dashboards?page={page}"}
+    list: {http: "GET /dashboards?page={page}", first_page: 1, total: .total}
     create: {http: POST /dashboards, batch: 100}
-    update: {http: "PATCH /dashboards/{id}"}
-    delete: {http: "DELETE /dashboards/{id}"}
+    update: {http: "PATCH /dashboards/{id}", headers: *unedited}
+    delete: {http: "DELETE /dashboards/{id}", headers: *unedited}
     mcp:
-      list: {tool: list_dashboards, args: {page: "{page}"}}
+      list: {tool: list_dashboards, args: {page: "{page}"}, first_page: 1, total: .total}
       create: {tool: create_dashboard, args: {data: "{body}"}}
       update: {tool: update_dashboard, args: {id: "{id}", data: "{body}"}}
       delete: {tool: delete_dashboard, args: {id: "{id}"}}
@@ -121,12 +139,12 @@ kinds:
     <<: *common
     refs:
       - {at: nodes.*.field, to: fields, on_delete: block}
-    list: {http: "GET /flows?page={page}"}
+    list: {http: "GET /flows?page={page}", first_page: 1, total: .total}
     create: {http: POST /flows, batch: 100}
-    update: {http: "PATCH /flows/{id}"}
-    delete: {http: "DELETE /flows/{id}"}
+    update: {http: "PATCH /flows/{id}", headers: *unedited}
+    delete: {http: "DELETE /flows/{id}", headers: *unedited}
     mcp:
-      list: {tool: list_flows, args: {page: "{page}"}}
+      list: {tool: list_flows, args: {page: "{page}"}, first_page: 1, total: .total}
       create: {tool: create_flow, args: {data: "{body}"}}
       update: {tool: update_flow, args: {id: "{id}", data: "{body}"}}
       delete: {tool: delete_flow, args: {id: "{id}"}}
@@ -135,12 +153,12 @@ kinds:
     <<: *common
     refs:
       - {at: flow, to: flows, on_delete: cascade}
-    list: {http: "GET /scheduled_rules?page={page}"}
+    list: {http: "GET /scheduled_rules?page={page}", first_page: 1, total: .total}
     create: {http: POST /scheduled_rules, batch: 100}
-    update: {http: "PATCH /scheduled_rules/{id}"}
-    delete: {http: "DELETE /scheduled_rules/{id}"}
+    update: {http: "PATCH /scheduled_rules/{id}", headers: *unedited}
+    delete: {http: "DELETE /scheduled_rules/{id}", headers: *unedited}
     mcp:
-      list: {tool: list_scheduled_rules, args: {page: "{page}"}}
+      list: {tool: list_scheduled_rules, args: {page: "{page}"}, first_page: 1, total: .total}
       create: {tool: create_scheduled_rule, args: {data: "{body}"}}
       update: {tool: update_scheduled_rule, args: {id: "{id}", data: "{body}"}}
       delete: {tool: delete_scheduled_rule, args: {id: "{id}"}}

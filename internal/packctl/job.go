@@ -61,28 +61,31 @@ func (j Job) Apply(ctx context.Context, hash string, allowProduction bool) (*rev
 			`A target is production unless its file says "production: false".`, t.Name)
 	}
 
+	journal := j.Store.Journal(s.input.Pack.Name, s.input.Identity)
+	if err := apply.AwaitEarlierRun(ctx, journal, s.client.Target.Times.Settle); err != nil {
+		return nil, err
+	}
+
 	p, err := s.plan(ctx)
 	if err != nil {
 		return nil, s.redact(err)
+	}
+	if held := s.holder(); held != nil {
+		return nil, refuseForLease(held)
 	}
 	report := s.report(p)
 	if err := j.checkApproved(report, strings.ToLower(strings.TrimSpace(hash))); err != nil {
 		return nil, err
 	}
 
-	report.Run = &review.Run{Journal: j.Store.Journal(report)}
-	journal, err := apply.OpenJournal(report.Run.Journal, p.Hash)
-	if err != nil {
-		return nil, fmt.Errorf("nothing was written, since there is no place for the journal; "+
-			"PACKCTL_STATE names another folder: %w", err)
-	}
-	defer journal.Close()
-
-	if err := s.carryOut(ctx, p, journal, report); err != nil {
-		report.Run.Error = s.redact(err).Error()
+	report.Run = &review.Run{Journal: journal}
+	if err := s.carryOut(ctx, p, report); err != nil {
+		return nil, err
 	}
 	return report, j.Store.Save(report)
 }
+
+func refuseForLease(err error) error { return refuse("%s.", display.Line(err.Error())) }
 
 // checkApproved refuses a plan unless it has the approved hash, no blocks and no open questions.
 func (j Job) checkApproved(now *review.Report, hash string) error {

@@ -3,13 +3,16 @@ package packctl
 import (
 	"context"
 	"errors"
+	"maps"
 	"slices"
 	"strings"
 
 	"toolfit/internal/packctl/apply"
 	"toolfit/internal/packctl/pack"
 	"toolfit/internal/packctl/plan"
+	"toolfit/internal/packctl/platform"
 	"toolfit/internal/packctl/review"
+	"toolfit/internal/packctl/shelf"
 	"toolfit/internal/packctl/target"
 	"toolfit/internal/support/textfile"
 	"toolfit/internal/support/usererror"
@@ -19,7 +22,8 @@ import (
 type session struct {
 	Job
 	client *target.Client
-	input  plan.Input // filled in as the target is observed
+	shelf  *shelf.Shelf // nil until the target is observed
+	input  plan.Input   // filled in as the target is observed
 }
 
 // open loads a job's files. It sends nothing yet.
@@ -47,6 +51,7 @@ func (j Job) open() (*session, error) {
 		Pack:      p,
 		Identity:  t.Identity(),
 		Data:      target.Data{},
+		Caps:      map[*platform.Limit]int{},
 		Decisions: decisions,
 		Uninstall: j.Uninstall,
 	}
@@ -129,8 +134,38 @@ func (s *session) plan(ctx context.Context) (*plan.Plan, error) {
 	return p, nil
 }
 
+// observe reads the ledgers first. Another run changes its ledger before it writes anything else,
+// so if they are the same once the lease is ours, nothing was written while the rest was read.
 func (s *session) observe(ctx context.Context) (err error) {
-	s.input.Snapshot, err = s.client.Observe(ctx)
+	s.shelf, err = shelf.Read(ctx, s.client)
+	if err != nil {
+		return err
+	}
+
+	snapshot, err := s.client.Observe(ctx, plan.ScopeOf(s.input.Pack, s.shelf.Ledgers[s.input.Pack.Name], s.Uninstall))
+	if err != nil {
+		return err
+	}
+	snapshot.Ledgers = maps.Clone(s.shelf.Ledgers)
+	s.input.Snapshot = snapshot
+	return nil
+}
+
+// askForCaps reads the caps of some limits. Those that share a request share its reply.
+func (s *session) askForCaps(ctx context.Context, limits []*platform.Limit) error {
+	var requests []*platform.Request
+	for _, limit := range limits {
+		requests = append(requests, limit.Max)
+	}
+
+	counts, err := s.client.Counts(ctx, requests)
+	for _, limit := range limits {
+		allowed, known := counts[limit.Max]
+		if !known {
+			allowed = plan.NoCap
+		}
+		s.input.Caps[limit] = allowed
+	}
 	return err
 }
 
@@ -149,6 +184,8 @@ func (s *session) planAndAsk(ctx context.Context) (*plan.Plan, error) {
 		switch {
 		case len(p.Probes) > 0:
 			err = s.client.Probe(ctx, slices.Compact(p.Probes), s.input.Data)
+		case len(p.Unasked) > 0:
+			err = s.askForCaps(ctx, p.Unasked)
 		case deletesMayBeOff && slices.ContainsFunc(p.Steps, deletes):
 			s.input.DeletesOff, err = s.client.DeletesOff(ctx)
 			deletesMayBeOff = false
@@ -162,8 +199,20 @@ func (s *session) planAndAsk(ctx context.Context) (*plan.Plan, error) {
 }
 
 func (s *session) report(p *plan.Plan) *review.Report {
-	return review.New(p, s.client.Target, s.client.Redactor())
+	report := review.New(p, s.client.Target, s.client.Redactor())
+	for _, remark := range p.Pack.Platform.Remarks {
+		report.Notes = append(report.Notes, remark.Error()+".")
+	}
+	if held := s.holder(); held != nil {
+		report.Notes = append(report.Notes, "Another run is writing, so this plan may not last: "+held.Error()+".")
+	}
+	return report
 }
+
+// holder returns the lease of someone who was writing when the target was observed, or nil.
+func (s *session) holder() *shelf.Held { return s.shelf.Holder(s.locks()) }
+
+func (j Job) locks() shelf.Locks { return shelf.Locks(j.Store.Locks()) }
 
 // redact returns an error with the same text, but for the secrets.
 func (s *session) redact(err error) error { return errors.New(s.client.Redactor()(err.Error())) }

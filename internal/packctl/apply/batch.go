@@ -1,6 +1,8 @@
 package apply
 
 import (
+	"cmp"
+
 	"toolfit/internal/packctl/platform"
 	"toolfit/internal/packctl/target"
 	"toolfit/internal/packctl/value"
@@ -19,7 +21,7 @@ func (b batch) verb() verb { return b.writes[0].verb }
 
 func (b batch) call() (call target.Call, err error) {
 	first := b.writes[0]
-	call = target.Call{Request: b.request, Object: first.object, Current: first.was}
+	call = target.Call{Request: b.request, Object: first.object, Current: first.was.object, Extra: first.conditions()}
 
 	switch {
 	case b.list:
@@ -31,18 +33,53 @@ func (b batch) call() (call target.Call, err error) {
 	case first.verb != deleting:
 		call.Body = first.body
 	case b.request.Send.Set(): // a single delete has no body unless the platform file shapes one
-		call.Body, err = b.request.Send.Run(first.object, first.object)
+		call.Body, err = b.request.Send.Run(first.object, first.currentWithVersion())
 	}
 	return call, err
 }
 
-// batches splits the writes of one round by the request's and the platform's limits.
-func (r *run) batches(writes []*write) []batch {
-	if len(writes) == 0 {
-		return nil
+// conditions returns the placeholders by which a request can name the state of the object that it was planned for.
+func (w *write) conditions() map[string]any {
+	last := cmp.Or(w.seen, w.was.shown, &target.Object{})
+	conditions := map[string]any{}
+	if w.kind.Version != "" {
+		conditions["version"] = last.Version
 	}
-	request := writes[0].verb.request(r.client.Routes(writes[0].kind))
-	return split(writes, request, r.client.Platform.MaxBody)
+	if w.kind.Get != nil {
+		conditions["etag"] = last.ETag
+	}
+	return conditions
+}
+
+func (r *run) requestFor(w *write) *platform.Request {
+	return w.verb.request(w.kind.RoutesFor(w.object, r.Client.Target.ByMCP()))
+}
+
+// batches splits the writes of one round by where they go, and by the request's and the platform's limits.
+func (r *run) batches(writes []*write) (batches []batch) {
+	var groups [][]*write
+	indexes := map[string]int{}
+	for n, w := range writes {
+		request := r.requestFor(w)
+		address := ""
+		if request.Batch > 0 {
+			address = r.Client.Address(target.Call{Request: request, Object: w.object})
+		}
+
+		i, known := indexes[address]
+		outOfOrder := request.Ordered && n > 0 && i != len(groups)-1
+		if !known || outOfOrder || r.requestFor(groups[i][0]) != request {
+			i = len(groups)
+			indexes[address] = i
+			groups = append(groups, nil)
+		}
+		groups[i] = append(groups[i], w)
+	}
+
+	for _, group := range groups {
+		batches = append(batches, split(group, r.requestFor(group[0]), r.Client.Platform.MaxBody)...)
+	}
+	return batches
 }
 
 // batchOf returns the request for one write.

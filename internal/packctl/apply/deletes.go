@@ -69,7 +69,7 @@ func (d deletes) carrier(s *plan.Step) *plan.Step {
 }
 
 // needsRequest is false for an object that goes with its parent, unless it blocks a
-// delete that may have to come before its parent's, as a relation between two tables does.
+// delete that may have to come before its parent's, as a relation between two tables does, or its parent's own.
 func (d deletes) needsRequest(s *plan.Step) bool {
 	if s.With == nil {
 		return true
@@ -84,8 +84,7 @@ func (d deletes) needsRequest(s *plan.Step) bool {
 		if to == nil || link.OnDelete != platform.Block {
 			continue
 		}
-		blocked := d.carrier(to)
-		if blocked != parent && d.plan.Rank(blocked.Kind) >= d.plan.Rank(parent.Kind) {
+		if d.plan.Rank(d.carrier(to).Kind) >= d.plan.Rank(parent.Kind) {
 			return true
 		}
 	}

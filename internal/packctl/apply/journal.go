@@ -1,11 +1,14 @@
 package apply
 
 import (
+	"context"
 	"fmt"
 	"os"
 	"path/filepath"
 	"time"
 
+	"toolfit/internal/packctl/platform"
+	"toolfit/internal/packctl/target"
 	"toolfit/internal/packctl/value"
 )
 
@@ -14,6 +17,8 @@ const JournalFormat = 1
 
 // A Journal is a file of JSON lines that only grows: one before each write and
 // one after. It is for people. No plan reads it, and it holds names but no values.
+//
+// While a create that could leave a duplicate may be under way, a marker file stands beside it.
 type Journal struct {
 	file *os.File
 	plan string
@@ -52,6 +57,21 @@ func OpenJournal(path, plan string) (*Journal, error) {
 	return &Journal{file: file, plan: plan}, nil
 }
 
+// markerOf returns the file whose time is that of the last create that could leave a duplicate.
+func markerOf(journal string) string { return journal + ".sending" }
+
+// AwaitEarlierRun gives the last write of a run that died the time to land, so that the next plan sees it.
+func AwaitEarlierRun(ctx context.Context, journal string, settle time.Duration) error {
+	marker, err := os.Stat(markerOf(journal))
+	if err != nil {
+		return nil
+	}
+	return target.Sleep(ctx, min(settle, settle-time.Since(marker.ModTime())))
+}
+
+// settle notes that no write is under way.
+func (j *Journal) settle() { _ = os.Remove(markerOf(j.file.Name())) }
+
 // Close closes the file.
 func (j *Journal) Close() error { return j.file.Close() }
 
@@ -73,7 +93,11 @@ func (j *Journal) add(what event, b batch, failure error) error {
 		line.Error = failure.Error()
 	}
 
-	if _, err := j.file.Write(value.Indent(line, "")); err != nil {
+	_, err := j.file.Write(value.Indent(line, ""))
+	if err == nil && what == eventSending && b.verb() == creating && b.kind().IDs == platform.ByServer {
+		err = os.WriteFile(markerOf(j.file.Name()), []byte(j.plan), 0o600)
+	}
+	if err != nil {
 		return fmt.Errorf("it was not sent, since the journal cannot be written: %w", err)
 	}
 	return nil

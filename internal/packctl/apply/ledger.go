@@ -2,123 +2,159 @@ package apply
 
 import (
 	"context"
+	"maps"
+	"slices"
 	"strings"
 
+	"toolfit/internal/packctl/merge"
 	"toolfit/internal/packctl/plan"
 	"toolfit/internal/packctl/stamp"
 	"toolfit/internal/packctl/value"
 )
 
-// A ledger holds the pack's stamps for the objects that have no room for one.
+// A ledger is the pack's ledger while a run goes on.
 type ledger struct {
-	entries map[string]stamp.Entry // as they ought to be by now, by KIND/KEY
-	holder  value.Object           // the object on the target that holds the ledger, or nil
+	entries map[string]stamp.Entry // of what the target is known to have, by KIND/KEY
+	serial  int                    // for the run's stamps
+
+	tasks     []*task          // in the order in which they are written
+	intents   map[*task]*write // the writes that are yet to come, or whose outcome is in doubt
+	announced bool             // the target's ledger has all of the intents
 }
 
-// newLedger keeps the entries whose objects are there, and those of kinds that were not observed.
 func newLedger(p *plan.Plan) *ledger {
-	l := &ledger{entries: map[string]stamp.Entry{}}
-	old := p.Snapshot.Ledgers[p.Pack.Name]
-	if old == nil {
-		return l
-	}
-	l.holder = old.Holder.Body
-
-	for name, e := range old.Entries {
-		kind, _, _ := strings.Cut(name, "/")
-		if _, observed := p.Snapshot.Objects[p.Pack.Platform.Kinds[kind]]; !observed {
-			l.entries[name] = e
-		}
-	}
-	for _, s := range p.Steps {
-		if s.Kind.Stamp.Ledger && s.Stamp != nil {
-			l.entries[stampedName(s)] = s.Stamp.Entry().Of(s.Have.ID, s.Have.Born)
-		}
-	}
-	return l
+	return &ledger{entries: p.Entries(), serial: p.NextSerial(), intents: map[*task]*write{}}
 }
 
-// stampedName returns the name under which a step's object was in the ledger before the run.
-func stampedName(s *plan.Step) string { return s.Kind.Name + "/" + s.Stamp.Key }
+// foresee takes the writes of a rehearsal, so that one write of the ledger can announce them all.
+func (l *ledger) foresee(writes []*write) {
+	for _, w := range writes {
+		for _, each := range w.withChildren() {
+			l.tasks = append(l.tasks, each.task)
+		}
+		l.intend(w)
+	}
+}
+
+// intend notes a write that is to come. Its values may be others than were foreseen, once the server has chosen ids.
+func (l *ledger) intend(w *write) {
+	for _, each := range w.withChildren() {
+		foreseen := l.intents[each.task]
+		if foreseen == nil || fieldsOf(foreseen.stamp).String() != fieldsOf(each.stamp).String() {
+			l.announced = false
+		}
+		l.intents[each.task] = each
+	}
+}
+
+func fieldsOf(s *stamp.Stamp) stamp.Fields {
+	if s == nil {
+		return nil
+	}
+	return s.Fields
+}
+
+// stored returns a record as the ledger keeps it.
+func stored(s *stamp.Stamp) stamp.Record {
+	record := s.Record
+	if record.Fields != nil {
+		record.Digest = stamp.Digest{}
+	}
+	return record
+}
 
 // record brings an object's entry up to date with a write that the target has taken.
-func (l *ledger) record(w *write) {
-	s := w.step
-	earlier := l.entries[w.name]
-	if s.Stamp != nil {
-		delete(l.entries, stampedName(s))
-	}
-	if w.stamp == nil {
+func (l *ledger) record(w *write, now state) {
+	delete(l.intents, w.task)
+	if w.verb == deleting || w.stamp == nil {
+		delete(l.entries, w.name)
 		return
 	}
 
-	entry := w.stamp.Entry()
-	switch {
-	case w.created != nil:
-		l.entries[w.name] = entry.Of(w.created.ID, w.created.Born)
-	case s.Have != nil && !s.Replace:
-		l.entries[w.name] = entry.Of(s.Have.ID, s.Have.Born)
-	default: // this run created it with an earlier write
-		l.entries[w.name] = entry.Of(earlier.ID, earlier.Born)
+	entry := stamp.Entry{ID: now.id, Born: now.born, Record: stored(w.stamp)}
+	entry.Unread = now.sent && entry.Fields != nil
+	if w.kind.Rows != nil && w.final { // from now on it is the customer's
+		entry.Record = stamp.Record{}
 	}
+	l.entries[w.name] = entry
 }
 
-// saved records a write of the ledger itself.
-func (l *ledger) saved(w *write) {
-	switch {
-	case w.verb == deleting:
-		l.holder = nil
-	case w.created != nil:
-		l.holder = idPath(w.kind).Set(w.object, idPath(w.kind).Get(w.created.Body))
-	default:
-		l.holder = w.object
+// withIntents returns the entries with all that a later plan needs to recognise the intended writes.
+func (l *ledger) withIntents(p *plan.Plan) map[string]stamp.Entry {
+	entries := maps.Clone(l.entries)
+	for _, t := range l.tasks {
+		w := l.intents[t]
+		if w == nil {
+			continue
+		}
+
+		e, listed := entries[w.name]
+		switch {
+		case w.verb == creating:
+			e.Coming = p.Claim(w.kind, w.normal, stored(w.stamp))
+		case w.verb == deleting:
+			e.Leaving = true
+		case w.stamp == nil || w.stamp.Fields == nil:
+		case e.Coming != nil:
+			e.Next = append(slices.Clip(e.Next), merge.Changed(e.Coming.Fields, w.stamp.Fields))
+		default:
+			if !listed || e.Fields == nil {
+				e = stamp.Entry{ID: w.was.id, Born: w.was.born, Record: stamp.Record{Adopted: w.step.Adopted, Fields: w.step.Base}}
+			}
+			e.Next = append(slices.Clip(e.Next), merge.Changed(e.Fields, w.stamp.Fields))
+		}
+
+		if e.ID != "" || e.Coming != nil {
+			entries[w.name] = e
+		}
 	}
+	return entries
 }
 
-// saveLedger brings the target's ledger up to date. An empty one is deleted.
-func (r *run) saveLedger(ctx context.Context) error {
-	w, err := r.prepareLedger()
-	if err != nil || w == nil {
+// announce makes sure that the target's ledger tells of some writes before they are sent.
+func (r *run) announce(ctx context.Context, writes []*write) error {
+	if !r.plan.KeepsLedger() {
+		return nil
+	}
+	for _, w := range writes {
+		r.ledger.intend(w)
+	}
+
+	sends := slices.ContainsFunc(writes, func(w *write) bool { return w.body != nil })
+	if r.ledger.announced || !sends {
+		return nil
+	}
+	if err := r.saveLedger(ctx, false); err != nil {
 		return err
 	}
-	return r.perform(ctx, r.batchOf(w))
+	r.ledger.announced = true
+	return nil
 }
 
-// prepareLedger returns the write of the ledger, or nil if the target has it as it ought to be.
-func (r *run) prepareLedger() (w *write, err error) {
-	l := r.ledger
-	if l.holder == nil && len(l.entries) == 0 {
-		return nil, nil
+// completeLedger writes the ledger at the end of a run. An intent that was never sent must not claim what someone else makes later.
+func (r *run) completeLedger(ctx context.Context, succeeded bool) error {
+	maps.DeleteFunc(r.ledger.intents, func(_ *task, w *write) bool { return !w.doubtful })
+
+	// Rows are listed only so that they are not created twice. With the last object of the pack, that ends.
+	isObject := func(name string) bool {
+		kind, _, _ := strings.Cut(name, "/")
+		k := r.plan.Pack.Platform.Kinds[kind]
+		return k == nil || k.Rows == nil
+	}
+	if r.plan.Uninstall && !slices.ContainsFunc(value.SortedKeys(r.ledger.entries), isObject) {
+		clear(r.ledger.entries)
+	}
+	return r.saveLedger(ctx, succeeded)
+}
+
+func (r *run) saveLedger(ctx context.Context, finished bool) error {
+	if err := r.checkLease(); err != nil {
+		return err
 	}
 
-	form := r.client.Platform.Ledger
-	routes := r.client.Routes(form.Kind)
-	name := stamp.LedgerName(r.plan.Pack.Name)
-	text := string(value.Encode(stamp.Ledger{Format: stamp.Format, Pack: r.plan.Pack.Name, Entries: l.entries}))
-
-	textPath := value.ParsePath(form.Text)
-	fields := value.ParsePath(form.Name).Set(form.With, name)
-	fields = textPath.Set(fields, text)
-
-	w = &write{task: &task{}, kind: form.Kind, name: "the ledger " + name, normal: fields, was: l.holder}
-	switch {
-	case len(l.entries) == 0:
-		w.verb = deleting
-		w.object = l.holder
-		w.body = idPath(form.Kind).Get(l.holder)
-	case l.holder == nil:
-		w.verb = creating
-		w.object = fields
-		w.body, err = routes.Create.Send.Run(fields, nil)
-	case textPath.Get(l.holder) == any(text):
-		return nil, nil
-	default:
-		w.verb = updating
-		w.object = textPath.Set(l.holder, text)
-		if routes.Update.Batch > 0 || routes.Update.Full {
-			fields = w.object
-		}
-		w.body, err = routes.Update.Send.Run(fields, l.holder)
+	l := stamp.Ledger{Pack: r.plan.Pack.Name, Version: r.plan.Installed(), Unfinished: !finished, Entries: r.ledger.withIntents(r.plan)}
+	if finished && !r.plan.Uninstall {
+		l.Version = r.plan.Pack.Version
 	}
-	return w, err
+	return r.Shelf.Save(ctx, l)
 }

@@ -13,15 +13,16 @@ type round []*task
 
 // order puts a plan's writes in the order in which they can succeed:
 //
-//	give up unique values → delete what is replaced → create and update → take stamps off → delete
+//	give up unique values → delete what is replaced → create and update → move and take off stamps → delete
 //
 // Deletes come last, so that a run which stops has lost nothing that is still in use.
 func order(p *plan.Plan) ([]round, error) {
 	var replacing, releasing []*task
 	for _, s := range p.Steps {
-		if s.Replace {
-			replacing = append(replacing, &task{step: s, verb: deleting})
-		} else if s.Action == plan.Release {
+		switch {
+		case s.Replace && s.With == nil:
+			replacing = append(replacing, &task{step: s, verb: deleting, children: carriedBy(p, s)})
+		case s.Action == plan.Release || s.Restamp:
 			releasing = append(releasing, &task{step: s, verb: updating, final: true})
 		}
 	}
@@ -33,10 +34,28 @@ func order(p *plan.Plan) ([]round, error) {
 	return slices.Concat(byKind(vacating(p)), byKind(replacing), writes, byKind(releasing), orderDeletes(p)), nil
 }
 
+// carriedBy returns the deletes of the objects that go with a replaced one.
+func carriedBy(p *plan.Plan, replaced *plan.Step) (tasks []*task) {
+	for _, s := range p.Steps {
+		root := s
+		for root.Replace && root.With != nil {
+			root = root.With
+		}
+		if root == replaced && s != replaced {
+			tasks = append(tasks, &task{step: s, verb: deleting})
+		}
+	}
+	return tasks
+}
+
 // vacating returns one task for each object that must give up unique values.
 func vacating(p *plan.Plan) (tasks []*task) {
 	byHolder := map[*plan.Step]*task{}
 	for _, clash := range p.Clashes {
+		if clash.Holder.Replace { // its delete gives the value up
+			continue
+		}
+
 		t := byHolder[clash.Holder]
 		if t == nil {
 			t = &task{step: clash.Holder, verb: updating}
@@ -66,6 +85,7 @@ func orderWrites(p *plan.Plan) (rounds []round, err error) {
 	q := newQueue(p.Pack.Platform.Order, tasks)
 
 	for {
+		tasks = append(tasks, breakRowCycles(q, tasks)...)
 		if ready := q.next(); ready != nil {
 			rounds = append(rounds, placeWrites(p, q, ready)...)
 			continue
@@ -82,6 +102,18 @@ func orderWrites(p *plan.Plan) (rounds []round, err error) {
 		}
 		tasks = append(tasks, later...)
 	}
+}
+
+// breakRowCycles lets rows that wait for each other go ahead of the later kinds, whose automations would fire for them.
+func breakRowCycles(q *queue, tasks []*task) (later []*task) {
+	for _, k := range q.kinds {
+		if k.Rows == nil || q.hasReady(k) {
+			continue
+		}
+		waiting := slices.DeleteFunc(slices.Clone(tasks), func(t *task) bool { return t.placed || t.step.Kind != k })
+		later = append(later, breakCycle(q, waiting)...)
+	}
+	return later
 }
 
 // writeTasks returns the plan's creates and updates, each waiting for the creates that it needs.
@@ -164,7 +196,7 @@ func canNest(t, parent *task, nesting *platform.Child) bool {
 		return false
 	}
 	// The parent's reply would not tell the child's id, which these need.
-	if k.IDs == platform.ByServer || k.Stamp.Ledger {
+	if k.IDs == platform.ByServer || k.Upload != nil {
 		return false
 	}
 	return slices.ContainsFunc(t.waits[parent], func(link platform.Link) bool { return link.Path.String() == nesting.Link })
@@ -173,9 +205,10 @@ func canNest(t, parent *task, nesting *platform.Child) bool {
 // breakCycle lets the creates of one kind go ahead without their optional
 // references, and returns the updates that add those afterwards.
 func breakCycle(q *queue, waiting []*task) (later []*task) {
+	inCycle := onCycles(waiting)
 	for _, t := range waiting {
 		otherKind := len(later) > 0 && later[0].step.Kind != t.step.Kind
-		if t.verb != creating || otherKind {
+		if t.verb != creating || otherKind || !inCycle[t] {
 			continue
 		}
 		var links []platform.Link
@@ -199,4 +232,35 @@ func breakCycle(q *queue, waiting []*task) (later []*task) {
 		q.offer(t)
 	}
 	return later
+}
+
+// onCycles returns the tasks on a cycle or between two. It strips off, one after the other,
+// those that no task waits for, since they merely hang on a cycle and need no second write.
+func onCycles(waiting []*task) map[*task]bool {
+	waiters := map[*task]int{}
+	for _, t := range waiting {
+		for other := range t.waits {
+			waiters[other]++
+		}
+	}
+
+	left := map[*task]bool{}
+	var loose []*task
+	for _, t := range waiting {
+		left[t] = waiters[t] > 0
+		if !left[t] {
+			loose = append(loose, t)
+		}
+	}
+
+	for i := 0; i < len(loose); i++ {
+		for other := range loose[i].waits {
+			waiters[other]--
+			if waiters[other] == 0 {
+				left[other] = false
+				loose = append(loose, other)
+			}
+		}
+	}
+	return left
 }

@@ -4,16 +4,18 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 
 	"toolfit/internal/packctl/platform"
 	"toolfit/internal/packctl/target"
+	"toolfit/internal/packctl/value"
 )
 
 // A delivery is the tries of one batch.
 type delivery struct {
 	*run
-	batch   batch           // the writes that the target is not known to have
-	failure *target.Failure // of the last try
+	batch batch // the writes that the target is not known to have
+	lost  bool  // a try may have reached the server
 }
 
 // perform sends a batch until the target has it, and never sends what the target may have already.
@@ -21,64 +23,132 @@ func (r *run) perform(ctx context.Context, b batch) error {
 	d := &delivery{run: r, batch: b}
 
 	var err error
-	gaveUp := target.Retry(ctx, func() (again *target.Failure) {
+	gaveUp := r.Client.Retry(ctx, func() (again *target.Failure) {
 		again, err = d.try(ctx)
 		return again
 	})
-	if gaveUp == nil {
-		return err
+	if err = firstOf(gaveUp, err); err != nil {
+		return d.fail(err)
 	}
-
-	// There will be no other try, but the last may have arrived.
-	arrived, err := d.checkArrival(ctx)
-	if arrived || err != nil {
-		return err
-	}
-	return r.fail(d.batch, gaveUp)
+	return nil
 }
 
 // try returns a failure that is worth another try, or else how the delivery ended.
 func (d *delivery) try(ctx context.Context) (again *target.Failure, err error) {
-	// This comes after the pause between tries, which gives the server time to finish.
-	if d.failure != nil {
-		arrived, err := d.checkArrival(ctx)
-		if arrived || err != nil {
-			return nil, err
-		}
-		if d.failure.Outcome == target.Pending {
-			const advice = "the server may still be at it, so give it time before you discover again"
-			return nil, d.fail(d.batch, fmt.Errorf("%w (%s)", d.failure, advice))
-		}
+	if err := d.checkUntouched(ctx, &d.batch); err != nil || len(d.batch.writes) == 0 {
+		return nil, d.unlessArrived(ctx, err)
 	}
-
 	if ctx.Err() != nil {
 		return nil, target.ErrInterrupted
 	}
+	if err := d.checkLease(); err != nil {
+		return nil, err
+	}
+
 	result, err := d.send(ctx, d.batch)
 	if err == nil {
-		return nil, d.confirm(ctx, d.batch, result)
+		return nil, d.confirm(ctx, result)
+	}
+	failure, ok := errors.AsType[*target.Failure](err)
+	if !ok {
+		return nil, err
 	}
 
-	failure, ok := errors.AsType[*target.Failure](err)
-	if !ok || failure.Outcome == target.Refused {
-		return nil, d.fail(d.batch, err)
+	d.watch.forget()
+	switch failure.Outcome {
+	case target.Busy:
+		return failure, nil
+	case target.Refused:
+		return d.refused(ctx, failure)
 	}
-	d.failure = failure
-	return failure, nil
+	return d.await(ctx, failure)
 }
 
-// checkArrival takes out of the batch the writes that the target has in spite of
-// the last failure, and reports whether that was all of them.
-func (d *delivery) checkArrival(ctx context.Context) (all bool, err error) {
-	if d.failure.Outcome == target.Busy || ctx.Err() != nil {
-		return false, nil
+func (d *delivery) refused(ctx context.Context, failure *target.Failure) (again *target.Failure, err error) {
+	switch {
+	case failure.Status == http.StatusPreconditionFailed:
+		return nil, d.unlessArrived(ctx, fmt.Errorf("%w (%w)", errEdited, failure))
+	case d.shortenStamps(failure):
+		return failure, nil
 	}
 
-	d.batch.writes, err = d.lookUp(ctx, d.batch)
-	if err != nil {
-		return false, d.fail(d.batch, fmt.Errorf("%w; then %w", d.failure, err))
+	// Only a single write that the server has rejected is surely not done.
+	err = d.unlessArrived(ctx, failure)
+	d.lost = d.lost || !failure.ClientError() || d.batch.list
+	return nil, err
+}
+
+// unlessArrived returns the error, unless it comes of an earlier try that has landed after all.
+func (d *delivery) unlessArrived(ctx context.Context, err error) error {
+	if err == nil || !d.lost {
+		return err
 	}
-	return len(d.batch.writes) == 0, nil
+	if arrived, _ := d.checkArrival(ctx); arrived {
+		return nil
+	}
+	return err
+}
+
+// await gives a write whose reply was lost the time to land, and returns the failure if it is then to be sent again.
+func (d *delivery) await(ctx context.Context, failure *target.Failure) (again *target.Failure, err error) {
+	d.lost = true
+	arrived, err := d.Client.Await(ctx, func() (bool, error) { return d.checkArrival(ctx) })
+	switch {
+	case arrived:
+		return nil, nil
+	case err == nil && failure.Outcome == target.Lost:
+		return failure, nil
+	}
+
+	d.mu.Lock()
+	d.inDoubt = true
+	d.mu.Unlock()
+
+	if err != nil {
+		return nil, fmt.Errorf("%w; then %w", failure, err)
+	}
+	return nil, fmt.Errorf("%w (the server may still be at it, so give it time before you discover again)", failure)
+}
+
+// checkArrival takes out of the batch the writes that the target has, and reports whether that was all of them.
+func (d *delivery) checkArrival(ctx context.Context) (all bool, err error) {
+	d.batch.writes, err = d.lookUp(ctx, d.batch)
+	return err == nil && len(d.batch.writes) == 0, err
+}
+
+// shortenStamps prepares the batch again with short stamps, if the server may have refused it for their length.
+func (d *delivery) shortenStamps(failure *target.Failure) (shortened bool) {
+	const roomEverywhere = 100 // characters, in the tightest fields for a description
+
+	badInput := target.HasStatus(failure, http.StatusBadRequest, http.StatusUnprocessableEntity)
+	var long []*write
+	for _, w := range d.batch.writes {
+		for _, each := range w.withChildren() {
+			if each.mark == nil || each.mark.Fields == nil {
+				continue
+			}
+			if text := each.kind.Paths.Stamp.Get(each.kind.Mark(each.object, each.mark)); len(value.Text(text)) > roomEverywhere {
+				long = append(long, each)
+			}
+		}
+	}
+	if !badInput || len(long) == 0 {
+		return false
+	}
+
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	for _, w := range long {
+		d.short[w.kind] = true
+	}
+	for _, w := range d.batch.writes {
+		again, err := d.prepare(w.task)
+		if err != nil {
+			return false
+		}
+		*w = *again
+	}
+	return true
 }
 
 // send makes a batch's request once, with a line in the journal before and after.
@@ -87,7 +157,7 @@ func (r *run) send(ctx context.Context, b batch) (any, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := r.journal.add(eventSending, b, nil); err != nil {
+	if err := r.Journal.add(eventSending, b, nil); err != nil {
 		return nil, err
 	}
 
@@ -96,33 +166,28 @@ func (r *run) send(ctx context.Context, b batch) (any, error) {
 	r.mu.Unlock()
 
 	// Ctrl-C lets the write in flight end, so that its outcome is known.
-	result, err := r.client.Send(context.WithoutCancel(ctx), call)
+	result, err := r.Client.Send(context.WithoutCancel(ctx), call)
 
 	outcome := eventDone
 	if err != nil {
 		outcome = eventFailed
 	}
-	_ = r.journal.add(outcome, b, err) // a journal that cannot be written stops the next request
+	_ = r.Journal.add(outcome, b, err) // a journal that cannot be written stops the next request
 	return result, err
 }
 
-// fail records that a batch has failed, and returns the error that ends the run.
-func (r *run) fail(b batch, err error) error {
-	r.mu.Lock()
-	defer r.mu.Unlock()
+// fail records that the batch has failed, and returns the error that ends the run.
+func (d *delivery) fail(err error) error {
+	d.mu.Lock()
+	defer d.mu.Unlock()
 
-	// A single create that the server rejected has made nothing for its entry in the ledger to claim.
-	failure, ok := errors.AsType[*target.Failure](err)
-	madeNothing := ok && failure.ClientError() && b.verb() == creating && !b.list
-
+	b := d.batch
 	for _, w := range b.writes {
 		for _, each := range w.withChildren() {
-			if !each.ofLedger() {
-				r.Failed[each.step] = true
+			d.Failed[each.step] = true
+			if intent := d.ledger.intents[each.task]; intent != nil {
+				intent.doubtful = d.lost
 			}
-		}
-		if madeNothing {
-			delete(r.ledger.entries, w.name)
 		}
 	}
 
@@ -135,35 +200,45 @@ func (r *run) fail(b batch, err error) error {
 
 // confirm finishes a batch that succeeded. Where the run needs the ids of new
 // objects, it takes them from the reply, which may have them in any order, or lack them.
-func (r *run) confirm(ctx context.Context, b batch, result any) error {
+func (d *delivery) confirm(ctx context.Context, result any) error {
+	b := &d.batch
 	k := b.kind()
-	needsIDs := b.verb() == creating && (k.IDs == platform.ByServer || k.Stamp.Ledger)
-	if !needsIDs {
-		for _, w := range b.writes {
-			r.finish(w)
-		}
+	var objects []*target.Object
+	if b.verb() != deleting && k.Rows == nil {
+		objects = objectsInReply(k, result)
+	}
+
+	needsIDs := b.verb() == creating && k.IDs == platform.ByServer
+	switch {
+	case len(b.writes) == 1 && len(objects) == 1 && b.verb() == creating:
+		b.writes[0].shown = objects[0]
+		d.finish(b.writes[0])
+		return nil
+	case !needsIDs:
+		d.finishWith(b.writes, objects)
 		return nil
 	}
 
-	objects := objectsInReply(k, result)
-	if len(b.writes) == 1 && len(objects) == 1 {
-		b.writes[0].created = objects[0]
-		r.finish(b.writes[0])
-		return nil
-	}
-
-	b.writes = r.settle(b.writes, objects)
+	b.writes = d.settle(b.writes, objects, false)
 	if len(b.writes) == 0 {
 		return nil
 	}
-
-	var err error
-	b.writes, err = r.lookUp(ctx, b)
-	if len(b.writes) == 0 {
+	arrived, err := d.checkArrival(ctx)
+	if arrived {
 		return nil
 	}
-	unlisted := errors.New("the server said yes, but it does not list the object with its stamp and match")
-	return r.fail(b, errors.Join(unlisted, err))
+
+	d.lost = true
+	return errors.Join(errors.New("the server said yes, but it does not list the object with its stamp and match"), err)
+}
+
+// finishWith finishes writes, each with the object in the reply that has its id.
+func (r *run) finishWith(writes []*write, objects []*target.Object) {
+	listed := newListing(writes[0].kind, objects, r.plan.Pack.Name)
+	for _, w := range writes {
+		w.shown = listed.byID[w.kind.Identify(w.object)]
+		r.finish(w)
+	}
 }
 
 // objectsInReply returns those items of a result that are objects of the kind.

@@ -1,6 +1,8 @@
 package apply
 
 import (
+	"cmp"
+	"path/filepath"
 	"slices"
 
 	"toolfit/internal/packctl/plan"
@@ -15,44 +17,29 @@ type write struct {
 	*task
 	kind     *platform.Kind
 	name     string
+	was      state        // before the write
 	object   value.Object // as it will be on the target, without the stamp
-	was      value.Object // as it is on the target before the write
-	normal   value.Object // the values that it is to have, in their normal form
-	stamp    *stamp.Stamp // nil if it is to have none
+	normal   value.Object // the values by which it is known to have arrived, in their normal form
+	stamp    *stamp.Stamp // its record; nil if it is to be ours no more
+	mark     *stamp.Stamp // what the object itself shows of that, or nil
+	fields   value.Object // for an update, those that it sends
 	body     any          // what is sent, or nil if only the ledger changes
 	children []*write     // of the task's children
-	created  *target.Object
-}
 
-// ofLedger reports whether it is the write of the ledger itself, which belongs to no step.
-func (w *write) ofLedger() bool { return w.step == nil }
+	seen  *target.Object // the object just before the write, if it was read again
+	shown *target.Object // the object after the write, if the server has shown it
+	late  bool           // that was in a list, some time after the write
+
+	doubtful bool // its request failed, and the server may have done it all the same
+}
 
 func (w *write) withChildren() []*write { return append([]*write{w}, w.children...) }
-
-// state is what we take the target to have for a step.
-type state struct {
-	object value.Object
-	stamp  *stamp.Stamp
-}
-
-func (r *run) current(s *plan.Step) state {
-	if now, ok := r.written[s]; ok {
-		return now
-	}
-	if s.Have == nil {
-		return state{}
-	}
-	return state{object: s.Have.Body, stamp: s.Have.Stamp}
-}
-
-// idPath returns where a kind's objects have their id, or its first part.
-func idPath(k *platform.Kind) value.Path { return k.Paths.ID[0] }
 
 // prepare works out a task's values from what the run has written so far.
 func (r *run) prepare(t *task) (*write, error) {
 	s := t.step
-	object := r.current(s).object
-	w := &write{task: t, kind: s.Kind, name: s.Name().String(), object: object, was: object}
+	was := r.current(s)
+	w := &write{task: t, kind: s.Kind, name: s.Name().String(), was: was, object: was.object}
 
 	var err error
 	switch {
@@ -62,8 +49,11 @@ func (r *run) prepare(t *task) (*write, error) {
 		err = r.prepareCreate(w)
 	case t.vacate != nil:
 		err = r.prepareVacate(w)
+	case t.restamp != nil:
+		w.stamp = t.restamp
+		err = r.setUpdateBody(w)
 	case s.Action == plan.Release:
-		w.normal = s.Have.Normal
+		w.object = s.Merge(w.object, nil)
 		err = r.setUpdateBody(w)
 	default:
 		err = r.prepareUpdate(w)
@@ -78,13 +68,16 @@ func prepareDelete(w *write) {
 	}
 }
 
-func (r *run) prepareCreate(w *write) error {
+func (r *run) prepareCreate(w *write) (err error) {
 	w.object = r.desired(w.task)
-	if err := r.setStamp(w, w.object); err != nil {
+	w.normal, err = w.kind.Normal(w.object)
+	if err != nil {
 		return err
 	}
+	w.stamp = r.newStamp(w.step, w.object, w.normal, nil)
+	w.mark = r.markFor(w)
 
-	body := w.kind.Mark(w.object, w.stamp)
+	body := w.kind.Mark(w.object, w.mark)
 	for _, nesting := range w.kind.Children {
 		items, err := r.prepareChildren(w, nesting)
 		if err != nil {
@@ -95,8 +88,8 @@ func (r *run) prepareCreate(w *write) error {
 		}
 	}
 
-	var err error
-	w.body, err = r.client.Routes(w.kind).Create.Send.Run(body, nil)
+	w.body, err = r.requestFor(w).Send.Run(body, nil)
+	w.attachUpload()
 	return err
 }
 
@@ -119,17 +112,35 @@ func (r *run) prepareChildren(parent *write, nesting *platform.Child) (items []a
 	return items, nil
 }
 
+// attachUpload makes a form of a body that stands for new content.
+func (w *write) attachUpload() {
+	upload := w.kind.Upload
+	values, _ := w.body.(value.Object)
+	if upload == nil || values[upload.Field] == nil {
+		return
+	}
+
+	content := w.step.Want.Upload
+	w.body = &target.Form{
+		Values:    value.Paths{{upload.Field}}.Remove(values),
+		Field:     upload.Field,
+		Name:      cmp.Or(value.Text(w.object[upload.Name]), filepath.Base(content.Path)),
+		MediaType: cmp.Or(value.Text(w.object[upload.Type]), content.MediaType()),
+		Content:   content.Read,
+	}
+}
+
 func (r *run) prepareUpdate(w *write) error {
+	s := w.step
 	desired := r.desired(w.task)
-	if err := r.setStamp(w, desired); err != nil {
+	normal, err := w.kind.Normal(desired)
+	if err != nil {
 		return err
 	}
 
-	for _, path := range w.step.Resets {
-		w.object = path.Set(w.object, w.kind.Default(path))
-	}
-	for _, unit := range w.kind.Units(desired) {
-		w.object = unit.Path.Set(w.object, unit.Value)
+	w.stamp = r.newStamp(s, desired, normal, s.Held)
+	if s.ChangesValues() || s.Stamp == nil || s.Action == plan.Create {
+		w.object = s.Merge(w.object, desired)
 	}
 	return r.setUpdateBody(w)
 }
@@ -153,44 +164,50 @@ func (r *run) desired(t *task) value.Object {
 	return object
 }
 
-// setStamp gives a write the normal form of the desired object, and the stamp for it.
-func (r *run) setStamp(w *write, desired value.Object) error {
-	normal, err := w.kind.Normal(desired)
-	if err != nil {
-		return err
-	}
-
-	tag := stamp.Tag(r.plan.Pack.Name, w.step.Key, w.kind.Hidden(desired))
-	w.normal = normal
-	w.stamp = r.newStamp(w.step, w.kind.Units(normal), tag)
-	return nil
+// newStamp returns the record of an object once it has the desired values, but for the held ones.
+func (r *run) newStamp(s *plan.Step, desired, normal value.Object, held value.Paths) *stamp.Stamp {
+	return r.stampOf(s, stamp.Record{
+		Adopted: s.Adopted,
+		Digest:  stamp.Sum(s.Kind.Units(normal)...),
+		Tag:     stamp.Tag(r.plan.Pack.Name, s.Key, s.Kind.Hidden(desired)),
+		Secrets: stamp.Places(s.Want.Secret),
+		Fields:  s.Sides(normal).Record(held),
+	})
 }
 
-func (r *run) newStamp(s *plan.Step, units []value.Unit, tag string) *stamp.Stamp {
+func (r *run) stampOf(s *plan.Step, record stamp.Record) *stamp.Stamp {
 	return &stamp.Stamp{
+		Format:  stamp.Format,
 		Pack:    r.plan.Pack.Name,
 		Key:     s.Key,
-		Adopted: s.Adopted,
-		Digest:  stamp.Sum(units...),
-		Tag:     tag,
-		Secrets: stamp.Places(s.Want.Secret),
+		Record:  record,
+		Serial:  r.ledger.serial,
+		Version: r.plan.Pack.Version,
 	}
+}
+
+// markFor returns the stamp that a write leaves on the object itself. It is short where the ledger has the rest, or there is no room.
+func (r *run) markFor(w *write) *stamp.Stamp {
+	switch {
+	case w.stamp == nil || !w.kind.StampsObjects():
+		return nil
+	case r.plan.KeepsLedger() || r.short[w.kind]:
+		return w.stamp.Short()
+	}
+	return w.stamp
 }
 
 // prepareVacate gives up the values at the task's paths, and changes nothing else.
-func (r *run) prepareVacate(w *write) (err error) {
+func (r *run) prepareVacate(w *write) error {
 	for _, path := range w.vacate {
 		w.object = path.Set(w.object, standIn(w.kind, w.object, path))
 	}
 
-	w.normal, err = w.kind.Normal(w.object)
+	normal, err := w.kind.Normal(w.object)
 	if err != nil {
 		return err
 	}
-	w.stamp, err = r.interimStamp(w.step, w.normal)
-	if err != nil {
-		return err
-	}
+	w.stamp = r.interimStamp(w, normal)
 	return r.setUpdateBody(w)
 }
 
@@ -207,88 +224,31 @@ func standIn(k *platform.Kind, object value.Object, path value.Path) any {
 	return text + "-moving"
 }
 
-// interimStamp returns the stamp of an object that has given up values. Its digest
-// follows them, so that the plan after a run which stops here does not see an edit.
-func (r *run) interimStamp(s *plan.Step, normal value.Object) (*stamp.Stamp, error) {
-	if s.Want == nil { // it is about to be deleted
-		return s.Stamp, nil
+// interimStamp returns the record of an object that has given up values. It follows
+// them, so that the plan after a run which stops here does not see an edit.
+func (r *run) interimStamp(w *write, normal value.Object) *stamp.Stamp {
+	s := w.step
+	record := stamp.Record{Adopted: s.Adopted}
+	if s.Stamp != nil {
+		record = s.Stamp.Record
+	}
+	if s.Base != nil {
+		record.Fields = s.Base
+	}
+	if record.Fields == nil { // it is about to be deleted, and its fields are not known
+		return s.Stamp
 	}
 
-	wanted, err := s.Kind.Normal(s.Want.Body)
-	if err != nil {
-		return nil, err
-	}
-	units := s.Kind.Units(wanted)
-	for _, path := range s.Resets {
-		units = append(units, value.Unit{Path: path})
-	}
-	for i, unit := range units {
-		units[i].Value = unit.Path.Get(normal)
+	for _, path := range w.vacate {
+		record.Fields = record.Fields.With(stamp.Field{Path: path, Origin: stamp.Written, Digest: stamp.DigestOf(path, path.Get(normal), false)})
 	}
 
-	interim := r.newStamp(s, units, "")
-	if s.Stamp != nil { // the secrets are not written yet
-		interim.Tag = s.Stamp.Tag
-		interim.Secrets = s.Stamp.Secrets
-	}
-	return interim, nil
-}
-
-// setUpdateBody works out what an update sends. It leaves the body nil if there is nothing to send.
-func (r *run) setUpdateBody(w *write) error {
-	k := w.kind
-	was := r.current(w.step)
-	before := k.Mark(was.object, was.stamp)
-	after := k.Mark(w.object, w.stamp)
-
-	body, err := changedFields(k, before, after)
-	if err != nil {
-		return err
-	}
-	changesValues := len(w.step.Changes) > 0 || w.vacate != nil || w.step.Action == plan.Create
-	onlyLedger := k.Stamp.Ledger && !changesValues
-	if len(body) == 0 || onlyLedger {
-		return nil
-	}
-
-	request := r.client.Routes(k).Update
-	if request.Full {
-		body = after
-	}
-	if request.Batch > 0 { // in a list, each object must say which it is
-		for _, path := range k.Paths.ID {
-			body = path.Set(body, path.Get(after))
+	var written []value.Unit
+	for _, f := range record.Fields {
+		if f.Origin == stamp.Written {
+			written = append(written, value.Unit{Path: f.Path, Value: f.Path.Get(normal)})
 		}
 	}
-	w.body, err = request.Send.Run(body, was.object)
-	return err
-}
-
-// changedFields returns each top-level field that changes, whole, since servers differ in what they merge.
-func changedFields(k *platform.Kind, before, after value.Object) (value.Object, error) {
-	normalBefore, err := k.Normal(before)
-	if err != nil {
-		return nil, err
-	}
-	normalAfter, err := k.Normal(after)
-	if err != nil {
-		return nil, err
-	}
-
-	changed := value.Object{}
-	for key, v := range after {
-		// Another spelling of the same value is no change, and was not reviewed as one.
-		normal, compared := normalAfter[key]
-		holdsHidden := k.Paths.Unreadable.Touch(value.Path{key})
-		respelt := compared && !holdsHidden && value.Equal(normal, normalBefore[key])
-		if !respelt && !value.Equal(v, before[key]) {
-			changed[key] = v
-		}
-	}
-	for key := range before {
-		if _, stays := after[key]; !stays {
-			changed[key] = nil
-		}
-	}
-	return changed, nil
+	record.Digest = stamp.Sum(written...)
+	return r.stampOf(s, record)
 }

@@ -1,7 +1,6 @@
 package apply
 
 import (
-	"errors"
 	"fmt"
 
 	"toolfit/internal/packctl/plan"
@@ -10,50 +9,59 @@ import (
 )
 
 // Rehearse makes up every request of a plan without sending it, and returns why some would fail.
-func Rehearse(p *plan.Plan, c *target.Client) (blocks []plan.Block) {
+func Rehearse(p *plan.Plan, c *target.Client) []plan.Block {
 	rounds, err := order(p)
 	if err != nil {
 		return []plan.Block{{Kind: plan.RehearsalFailed, Text: err.Error() + "."}}
 	}
-
-	r := newRun(p, c, nil, nil)
-	for _, tasks := range rounds {
-		for _, t := range tasks {
-			if err := r.rehearse(t); err != nil {
-				blocks = append(blocks, plan.Block{
-					Kind:     plan.RehearsalFailed,
-					Subjects: []string{t.step.Name().String()},
-					Text:     fmt.Sprintf("%s: %v.", t.step.Name(), err),
-				})
-			}
-		}
+	if len(rounds) == 0 {
+		return nil
 	}
+
+	_, blocks := newRun(p, Means{Client: c}).rehearseAll(rounds)
 	return blocks
 }
 
-func (r *run) rehearse(t *task) error {
-	k := t.step.Kind
-	if t.verb == updating && !k.Stamp.Ledger && r.client.Routes(k).Update == nil {
-		return errors.New("it must be updated on the way, and the platform file has no update for it")
-	}
+func (r *run) rehearseAll(rounds []round) (writes []*write, blocks []plan.Block) {
+	for _, tasks := range rounds {
+		for _, t := range tasks {
+			w, err := r.rehearse(t)
+			if err == nil {
+				writes = append(writes, w)
+				continue
+			}
 
+			blocks = append(blocks, plan.Block{
+				Kind:     plan.RehearsalFailed,
+				Subjects: []string{t.step.Name().String()},
+				Text:     fmt.Sprintf("%s: %v.", t.step.Name(), err),
+			})
+		}
+	}
+	return writes, blocks
+}
+
+func (r *run) rehearse(t *task) (*write, error) {
 	w, err := r.prepare(t)
 	if err != nil || w.body == nil {
-		return err
+		return w, err
+	}
+	if r.requestFor(w) == nil {
+		return nil, fmt.Errorf("the platform file has no way to %s it", t.verb)
 	}
 
 	// A later task may update what this one creates.
 	if t.verb == creating {
-		object := w.object
-		if k.IDs == platform.ByServer { // any id will do for one that the server is to choose
-			object = idPath(k).Set(object, idPath(k).Get(t.step.Want.Body))
+		created := state{}.after(w)
+		if k := w.kind; k.IDs == platform.ByServer { // any id will do for one that the server is to choose
+			created.object = idPath(k).Set(w.object, idPath(k).Get(t.step.Want.Body))
 		}
-		r.written[t.step] = state{object: object, stamp: w.stamp}
+		r.written[t.step] = created
 	}
 
 	call, err := r.batchOf(w).call()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	return r.client.Fits(call)
+	return w, r.Client.Fits(call)
 }

@@ -1,6 +1,7 @@
 package apply
 
 import (
+	"cmp"
 	"context"
 	"slices"
 
@@ -12,18 +13,32 @@ import (
 
 // lookUp reads a batch's kind again, finishes the writes that the target shows, and returns the others.
 func (r *run) lookUp(ctx context.Context, b batch) (missing []*write, err error) {
-	objects, err := r.client.List(ctx, b.kind())
+	objects, err := r.listFor(ctx, b)
 	if err != nil {
 		return b.writes, err
 	}
-	missing = r.settle(b.writes, objects)
+	missing = r.settle(b.writes, objects, true)
 
 	found := b
 	found.writes = slices.DeleteFunc(slices.Clone(b.writes), func(w *write) bool { return slices.Contains(missing, w) })
 	if len(found.writes) > 0 {
-		_ = r.journal.add(eventFound, found, nil)
+		_ = r.Journal.add(eventFound, found, nil)
 	}
 	return missing, nil
+}
+
+// listFor lists a batch's kind, or for rows only the batch's own.
+func (r *run) listFor(ctx context.Context, b batch) ([]*target.Object, error) {
+	k := b.kind()
+	if k.Rows == nil {
+		return r.Client.List(ctx, k)
+	}
+
+	var rows []value.Object
+	for _, w := range b.writes {
+		rows = append(rows, w.object)
+	}
+	return r.Client.Rows(ctx, k, rows)
 }
 
 // A listing is objects of one kind, indexed.
@@ -50,14 +65,15 @@ func newListing(k *platform.Kind, objects []*target.Object, packName string) lis
 	return l
 }
 
-// settle finishes the writes that these objects show, and returns the others.
-func (r *run) settle(writes []*write, objects []*target.Object) (missing []*write) {
+// settle finishes the writes that these objects show, and returns the others. Late says that they are from a list.
+func (r *run) settle(writes []*write, objects []*target.Object, late bool) (missing []*write) {
 	k := writes[0].kind
 	listed := newListing(k, objects, r.plan.Pack.Name)
 
 	for _, w := range writes {
 		sameID := listed.byID[k.Identify(w.object)]
 
+		shown := sameID
 		var arrived bool
 		switch w.verb {
 		case deleting:
@@ -65,11 +81,13 @@ func (r *run) settle(writes []*write, objects []*target.Object) (missing []*writ
 		case updating:
 			arrived = sameID != nil && shows(sameID, w)
 		case creating:
-			w.created = r.findCreated(w, sameID, listed)
-			arrived = w.created != nil
+			shown = r.findCreated(w, sameID, listed)
+			arrived = shown != nil
 		}
 
 		if arrived {
+			w.shown = shown
+			w.late = late
 			r.finish(w)
 		} else {
 			missing = append(missing, w)
@@ -81,7 +99,7 @@ func (r *run) settle(writes []*write, objects []*target.Object) (missing []*writ
 // findCreated returns the object that a create has made, or nil. SameID is the listed object with the write's id, or nil.
 func (r *run) findCreated(w *write, sameID *target.Object, listed listing) *target.Object {
 	k := w.kind
-	if k.Paths.Stamp == nil {
+	if w.mark == nil {
 		if k.IDs != platform.ByServer && sameID != nil {
 			return sameID
 		}
@@ -92,7 +110,7 @@ func (r *run) findCreated(w *write, sameID *target.Object, listed listing) *targ
 	if k.IDs == platform.ByServer || mayBeRespelt {
 		return listed.byKey[w.step.Key]
 	}
-	if sameID != nil && sameID.Stamp != nil && sameStamp(sameID.Stamp, w.stamp) {
+	if sameID != nil && stamp.Same(sameID.Stamp, w.mark) {
 		return sameID
 	}
 	return nil
@@ -100,45 +118,40 @@ func (r *run) findCreated(w *write, sameID *target.Object, listed listing) *targ
 
 // newAmong returns a matching object that was not there before and is no other write's.
 // One with the very values comes first.
-func (r *run) newAmong(matching []*target.Object, w *write) (found *target.Object) {
+func (r *run) newAmong(matching []*target.Object, w *write) *target.Object {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 
-	before := r.plan.Matching(w.kind, w.normal)
+	var first *target.Object
+	var showing []*target.Object
 	for _, o := range matching {
-		wasThere := slices.ContainsFunc(before, func(old *target.Object) bool { return old.ID == o.ID })
-		if wasThere || r.created[o.Name()] {
+		if r.watch.planned[o.Name()] != nil || r.created[o.Name()] {
 			continue
 		}
-		if found == nil || shows(o, w) {
-			found = o
+		first = cmp.Or(first, o)
+		if shows(o, w) {
+			showing = append(showing, o)
 		}
 	}
-	return found
+	return cmp.Or(target.Plainest(showing), first)
 }
 
-// shows reports whether an object has a write's values and stamp.
+// shows reports whether an object has a write's stamp, and the values that the write changes.
 func shows(o *target.Object, w *write) bool {
-	stampOnObject := w.kind.Paths.Stamp != nil
-	if stampOnObject && !sameStamp(o.Stamp, w.stamp) {
+	if !stamp.Same(o.Stamp, w.mark) {
 		return false
 	}
 	// Without a stamp on the object, nothing shows whether a hidden value arrived. An update can safely be repeated.
-	if !stampOnObject && w.verb == updating && len(w.kind.Hidden(w.object)) > 0 {
+	if w.mark == nil && w.verb == updating && len(w.kind.Hidden(w.fields)) > 0 {
 		return false
 	}
 
+	before, _ := w.kind.Normal(w.was.object)
 	for _, unit := range w.kind.Units(w.normal) {
-		if !value.Equal(value.Plain(unit.Value), value.Plain(unit.Path.Get(o.Normal))) {
+		changes := w.verb == creating || !value.Alike(unit.Value, unit.Path.Get(before))
+		if changes && !value.Alike(unit.Value, unit.Path.Get(o.Normal)) {
 			return false
 		}
 	}
 	return true
-}
-
-func sameStamp(a, b *stamp.Stamp) bool {
-	if a == nil || b == nil {
-		return a == b
-	}
-	return *a == *b
 }

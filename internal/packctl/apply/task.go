@@ -5,6 +5,7 @@ import (
 
 	"toolfit/internal/packctl/plan"
 	"toolfit/internal/packctl/platform"
+	"toolfit/internal/packctl/stamp"
 	"toolfit/internal/packctl/value"
 )
 
@@ -33,6 +34,7 @@ type task struct {
 	verb     verb
 	without  []platform.Link // left null for now, to break a cycle
 	vacate   value.Paths     // only these are written, to give up their values
+	restamp  *stamp.Stamp    // only this is written
 	children []*task         // created or deleted by the same request
 	final    bool            // with this write, the step is done
 
@@ -102,6 +104,12 @@ func (q *queue) next() []*task {
 		}
 	}
 	return nil
+}
+
+// hasReady reports whether anything is ready of a kind or of an earlier one.
+func (q *queue) hasReady(upTo *platform.Kind) bool {
+	kinds := q.kinds[:slices.Index(q.kinds, upTo)+1]
+	return slices.ContainsFunc(kinds, func(k *platform.Kind) bool { return len(q.ready[k]) > 0 })
 }
 
 // take takes all that is ready of one kind.

@@ -30,6 +30,7 @@ func Main(args []string) int {
 		deployCommand(),
 		uninstallCommand(),
 		exportCommand(),
+		importCommand(),
 		skillCommand(),
 		mcpCommand(),
 		sampleCommand(),

@@ -157,7 +157,6 @@ func (o *jobOptions) print(report *review.Report) error {
 
 // nextStep returns the advice that ends a summary, if there is any.
 func (o *jobOptions) nextStep(r *review.Report) string {
-	writes := r.Count(plan.Create) + r.Count(plan.Update) + r.Count(plan.Delete) + r.Count(plan.Release)
 	switch {
 	case r.Run != nil && r.Run.Error != "":
 		return "Once the cause is mended, plan again; what is done stays done."
@@ -167,7 +166,7 @@ func (o *jobOptions) nextStep(r *review.Report) string {
 		return "packctl show has the details."
 	case r.Count(plan.Open) > 0:
 		return "Next: packctl show for the details, then plan again with --decide KIND/KEY=CHOICE or --decide KIND=CHOICE."
-	case writes == 0:
+	case !r.HasWork:
 		return "There is nothing to do."
 	}
 

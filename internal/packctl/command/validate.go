@@ -58,13 +58,13 @@ func validate(dir, targetFile string, vars map[string]string) (*pack.Pack, error
 		return nil, err
 	}
 
-	var missing []error
+	mistakes := slices.Clone(p.Platform.Remarks)
 	for _, name := range p.Unset {
 		if !slices.Contains(p.Platform.Vars, name) { // the platform's only say where the target is
-			missing = append(missing, pack.MissingVar(name))
+			mistakes = append(mistakes, pack.MissingVar(name))
 		}
 	}
-	return p, errors.Join(missing...)
+	return p, errors.Join(mistakes...)
 }
 
 func showValidPack(format string, p *pack.Pack) error {

@@ -3,6 +3,7 @@ package export
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"strings"
 
 	"toolfit/internal/packctl/pack"
@@ -19,12 +20,50 @@ const (
 )
 
 // packBody returns an object as a pack has it.
-func (r *renderer) packBody(o *target.Object) value.Object {
-	body := r.withPackKeys(o)
-	body = tidy(o, body)
-	body = r.withoutServerID(o, body)
+func (r *renderer) packBody(o *target.Object) (value.Object, error) {
+	body := r.selection.cleared[o].Remove(r.withPackKeys(o))
+	if o.Kind.Rows != nil {
+		body = r.rowValues(o, body)
+	} else {
+		body = r.withoutServerID(o, tidy(o, r.withoutLocal(o, body)))
+	}
+
+	body = pack.EscapeFileKeys(body).(value.Object)
 	body = value.Map(body, nil, r.escapeAndHideToken).(value.Object)
-	return r.hideSecrets(o, body)
+	body = r.hideSecrets(o, body)
+	return r.withContent(o, r.withTextsInFiles(o, body))
+}
+
+// rowValues returns a row without the columns that the server fills in. Its nulls stay, or else a column's default would take their place.
+func (r *renderer) rowValues(o *target.Object, body value.Object) value.Object {
+	values, _ := body[platform.RowValues].(value.Object)
+	_, table := r.inventory.tableOf(o)
+
+	for _, path := range r.selection.cleared[o] {
+		values = path[1:].Set(values, nil)
+	}
+	for _, column := range table.Derived {
+		if _, isList := values[column].([]any); values[column] != nil && !isList { // a list only mirrors other rows
+			r.omissions.name("columns that the server fills in anew", column)
+		}
+		values = value.Paths{{column}}.Remove(values)
+	}
+	return values
+}
+
+// withoutLocal leaves out what is true only of the tenancy that the object is from.
+func (r *renderer) withoutLocal(o *target.Object, body value.Object) value.Object {
+	k := o.Kind
+	for _, path := range k.Paths.Local {
+		if !k.IsDefault(path, path.Get(body)) && path.Get(body) != nil {
+			r.omissions.name("fields that are each tenancy's own", placeOf(o, path))
+		}
+	}
+
+	if k.Single {
+		body = k.Paths.ID.Remove(body)
+	}
+	return k.Paths.Local.Remove(body)
 }
 
 // tidy leaves out the values that are defaults, and sorts the lists whose order means nothing.
@@ -92,7 +131,7 @@ func (r *renderer) escapeAndHideToken(_ value.Path, leaf any) any {
 	}
 	text = pack.Escape(text)
 
-	token := r.target.Token
+	token := r.token
 	if len(token) < redact.MinLength || !strings.Contains(text, token) {
 		return text
 	}
@@ -100,11 +139,14 @@ func (r *renderer) escapeAndHideToken(_ value.Path, leaf any) any {
 	return strings.ReplaceAll(text, token, tokenUse)
 }
 
+// onlyToken matches a secret that is the target's token and no more, but for a word such as "Bearer".
+var onlyToken = regexp.MustCompile(`^([A-Za-z]{1,6} )?` + regexp.QuoteMeta(tokenUse) + `$`)
+
 // hideSecrets puts a new variable in place of each secret that the platform file knows of.
 func (r *renderer) hideSecrets(o *target.Object, body value.Object) value.Object {
 	for _, path := range o.Secret {
 		secret := path.Get(body)
-		if secret == nil || strings.Contains(value.Text(secret), tokenUse) {
+		if secret == nil || onlyToken.MatchString(value.Text(secret)) {
 			continue
 		}
 
@@ -112,10 +154,11 @@ func (r *renderer) hideSecrets(o *target.Object, body value.Object) value.Object
 		for r.secretVars[name].Secret { // the name is taken
 			name += "_"
 		}
-		r.secretVars[name] = pack.Var{
-			Secret:      true,
-			Description: fmt.Sprintf("%s of %s/%s", path, o.Kind.Name, r.keys[o]),
+		v := pack.Var{Secret: true, Description: fmt.Sprintf("%s of %s/%s", path, o.Kind.Name, r.keys[o])}
+		if r.fromFiles { // they have the value in the open already, and it is often only a placeholder
+			v.Default = new(value.Text(path.Get(o.Body)))
 		}
+		r.secretVars[name] = v
 		body = path.Set(body, "${var."+name+"}")
 	}
 	return body

@@ -1,114 +1,42 @@
 package export
 
 import (
+	"fmt"
 	"slices"
 
 	"toolfit/internal/packctl/platform"
 	"toolfit/internal/packctl/target"
+	"toolfit/internal/packctl/value"
 )
 
-// An inventory holds all of a target's objects, and knows how they relate.
-type inventory struct {
-	objects   []*target.Object // by kind, and then by id
-	byName    map[platform.Name]*target.Object
-	unreached []string // the kinds that the transport does not reach
-}
-
-func newInventory(p *platform.Platform, snapshot *target.Snapshot) *inventory {
-	inv := &inventory{byName: map[platform.Name]*target.Object{}}
-	for _, k := range p.Order {
-		objects, reached := snapshot.Objects[k]
-		if !reached {
-			inv.unreached = append(inv.unreached, k.Name)
-		}
-		inv.objects = append(inv.objects, objects...)
-	}
-
-	for _, o := range inv.objects {
-		inv.byName[o.Name()] = o
-	}
-	return inv
-}
-
-// parent returns the object that this one is a part of, or nil.
-func (inv *inventory) parent(o *target.Object) *target.Object {
-	for _, link := range o.Kind.Links(o.Body) {
-		nested := slices.ContainsFunc(link.Kind.Children, func(c *platform.Child) bool {
-			return c.Kind == o.Kind.Name && c.Link == link.Path.String()
-		})
-		sharesStamp := link.Kind.Name == o.Kind.Stamp.Parent && link.OnDelete == platform.Cascade
-		if nested || sharesStamp {
-			return inv.byName[link.To]
-		}
-	}
-	return nil
-}
-
-// parts returns, for each object, those that are exported along with it.
-func (inv *inventory) parts() map[*target.Object][]*target.Object {
-	parts := map[*target.Object][]*target.Object{}
-	for _, o := range inv.objects {
-		if parent := inv.parent(o); parent != nil {
-			parts[parent] = append(parts[parent], o)
-		}
-
-		for _, link := range o.Kind.Links(o.Body) {
-			other := inv.byName[link.To]
-			if link.Takes && other != nil { // the other is nothing without this one
-				parts[other] = append(parts[other], o)
-			}
-		}
-	}
-	return parts
-}
-
-// builtIn reports whether an object is the platform's own, or only joins such objects.
-func (inv *inventory) builtIn(o *target.Object) bool {
-	if o.System {
-		return true
-	}
-	links := o.Kind.Links(o.Body)
-	if len(links) == 0 || len(o.Kind.Match) == 0 {
-		return false
-	}
-
-	// It only joins them if each field by which it is matched is null or refers to one of them.
-	for _, path := range o.Kind.Paths.Match {
-		refersToBuiltIn := slices.ContainsFunc(links, func(link platform.Link) bool {
-			other := inv.byName[link.To]
-			return slices.Equal(link.Path, path) && other != nil && other.System
-		})
-		if path.Get(o.Body) != nil && !refersToBuiltIn {
-			return false
-		}
-	}
-	return true
-}
-
-// A selection is the objects that an export takes.
+// A selection is the objects that a pack takes.
 type selection struct {
 	inventory *inventory
-	except    []filter
+	filters
+	omissions *omissions
 
-	chosen   map[*target.Object]bool
-	personal map[*target.Object]bool // left out, since each is a single user's
-	pending  []*target.Object        // chosen, with references and parts that are yet to be taken
+	chosen  map[*target.Object]bool
+	refused map[*target.Object]bool        // left out, and named as that
+	cleared map[*target.Object]value.Paths // references that are left out of chosen objects
+	pending []*target.Object               // chosen, with references and parts that are yet to be taken
 }
 
 // choose selects what the filters name, with its parts and all that it refers to.
-func choose(inv *inventory, only, except []filter) (*selection, error) {
-	if err := checkPatterns(slices.Concat(only, except), inv.objects); err != nil {
+func choose(inv *inventory, f filters, left *omissions) (*selection, error) {
+	if err := checkPatterns(slices.Concat(f.only, f.except, f.with), inv); err != nil {
 		return nil, err
 	}
 
 	s := &selection{
 		inventory: inv,
-		except:    except,
+		filters:   f,
+		omissions: left,
 		chosen:    map[*target.Object]bool{},
-		personal:  map[*target.Object]bool{},
+		refused:   map[*target.Object]bool{},
+		cleared:   map[*target.Object]value.Paths{},
 	}
 	for _, o := range inv.objects {
-		if len(only) == 0 || anyMatches(only, o) {
+		if f.names(o) && !hasOnlyDefaults(o) {
 			s.take(o)
 		}
 	}
@@ -118,31 +46,47 @@ func choose(inv *inventory, only, except []filter) (*selection, error) {
 		o := s.pending[0]
 		s.pending = s.pending[1:]
 
-		for _, link := range o.Kind.Links(o.Body) {
+		for _, link := range inv.links(o) {
 			s.take(inv.byName[link.To])
 		}
 		for _, part := range parts[o] {
 			s.take(part)
 		}
 	}
+
+	s.dropDangling()
+	s.noteUnchosen()
 	return s, nil
+}
+
+// hasOnlyDefaults reports whether a single object has nothing for a pack to set.
+func hasOnlyDefaults(o *target.Object) bool {
+	k := o.Kind
+	return k.Single && !slices.ContainsFunc(k.Units(k.Paths.Local.Remove(o.Body)), func(u value.Unit) bool { return !isDefault(k, u) })
 }
 
 // take chooses an object, unless it is one that is to be left out. It may be given nil.
 func (s *selection) take(o *target.Object) {
-	if o == nil || s.chosen[o] {
-		return
-	}
-	if s.inventory.builtIn(o) || s.excepted(o) {
-		return
-	}
-	if personal, _ := o.Kind.Personal.Holds(o.Body); personal {
-		s.personal[o] = true
+	if o == nil || s.chosen[o] || s.refused[o] || s.inventory.builtIn(o) {
 		return
 	}
 
-	s.chosen[o] = true
-	s.pending = append(s.pending, o)
+	personal, _ := o.Kind.Personal.Holds(o.Body)
+	switch {
+	case s.excepted(o):
+		s.refuse(o, "what --except names")
+	case personal:
+		s.refuse(o, "single users' own objects")
+	default:
+		s.chosen[o] = true
+		s.pending = append(s.pending, o)
+	}
+}
+
+func (s *selection) refuse(o *target.Object, reason string) {
+	delete(s.chosen, o)
+	s.refused[o] = true
+	s.omissions.count(reason, o.Kind.Name)
 }
 
 // excepted reports whether a filter leaves out the object, or one that it is a part of.
@@ -153,6 +97,80 @@ func (s *selection) excepted(o *target.Object) bool {
 		}
 	}
 	return false
+}
+
+// dropDangling leaves out each reference that no target could meet, or its whole object if that cannot do without.
+func (s *selection) dropDangling() {
+	dropped := map[platform.Name]bool{}
+	for again := true; again; {
+		again = false
+		for _, o := range s.inventory.objects {
+			i := slices.IndexFunc(s.dangling(o, dropped), func(link platform.Link) bool { return !link.Optional && !link.Unchecked })
+			if i < 0 {
+				continue
+			}
+
+			link := s.dangling(o, dropped)[i]
+			s.omissions.count("objects that need what a pack cannot bring", describeNeed(o, link))
+			delete(s.chosen, o)
+			s.refused[o] = true
+			dropped[o.Name()] = true
+			again = true
+		}
+	}
+
+	for _, o := range s.inventory.objects {
+		for _, link := range s.dangling(o, dropped) {
+			s.cleared[o] = append(s.cleared[o], link.Path)
+			s.omissions.count("references to what a pack cannot bring", placeOf(o, link.Path))
+		}
+	}
+}
+
+// dangling returns those references of a chosen object that lead nowhere. A row can refer only to what the pack has.
+func (s *selection) dangling(o *target.Object, dropped map[platform.Name]bool) []platform.Link {
+	if !s.chosen[o] {
+		return nil
+	}
+
+	return slices.DeleteFunc(s.inventory.links(o), func(link platform.Link) bool {
+		inColumn := o.Kind.Rows != nil && link.Path[0] == platform.RowValues
+		if inColumn {
+			return s.chosen[s.inventory.byName[link.To]]
+		}
+		return link.Soft || (s.inventory.exists(link.To) && !dropped[link.To])
+	})
+}
+
+func describeNeed(o *target.Object, link platform.Link) string {
+	if o.Kind.Rows != nil {
+		return "rows with " + placeOf(o, link.Path)
+	}
+	return fmt.Sprintf("%s for %s", o.Kind.Name, link.To)
+}
+
+// placeOf names a field of a kind, or a column of a table.
+func placeOf(o *target.Object, path value.Path) string {
+	if o.Kind.Rows == nil {
+		return o.Kind.Name + "." + path.String()
+	}
+	table, _ := platform.TableOf(o.Body)
+	return table + "." + path[len(path)-1]
+}
+
+// noteUnchosen counts what was passed over without a reason of its own.
+func (s *selection) noteUnchosen() {
+	for _, o := range s.inventory.objects {
+		switch {
+		case s.chosen[o] || s.refused[o] || hasOnlyDefaults(o):
+		case s.inventory.builtIn(o):
+			s.omissions.count("the platform's own objects", o.Kind.Name)
+		case len(s.only) > 0:
+			s.omissions.count("what --only does not name", o.Kind.Name)
+		default:
+			s.omissions.count("content that nothing refers to, which --with "+o.Kind.Name+" takes", o.Kind.Name)
+		}
+	}
 }
 
 // byKind returns the chosen objects of each kind, in the order of their ids.

@@ -1,8 +1,8 @@
-// Package export makes a pack from a tenancy. Nothing in the files depends on
-// which tenancy it was, so the same build always gives the same bytes.
+// Package export makes a pack from a tenancy, or from another tool's files. Nothing in the
+// pack depends on which tenancy it was, so the same build always gives the same bytes.
 //
-// An export observes the target, chooses objects (choose.go), gives them keys and file names
-// (names.go), renders them (render.go), and writes the files that have changed (write.go).
+// Both ways lead to an inventory of objects (observe.go, import.go). From it, objects are chosen (choose.go), given
+// keys and file names (names.go) and rendered (render.go), and the files that have changed are written (write.go).
 package export
 
 import (
@@ -15,19 +15,25 @@ import (
 	"toolfit/internal/support/usererror"
 )
 
-// Options say what to export, and where to.
-type Options struct {
+// A Destination says what pack to write.
+type Destination struct {
 	Dir      string // the pack's folder
 	Platform string // a built-in platform's name, or a file
-	Target   string // the target file
-	Name     string // the pack's; if empty, an earlier export's name is kept or one is made up
-	Vars     map[string]string
-	Only     []string // filters; if there are none, all is exported
-	Except   []string
-	Force    bool // overwrite and remove files in Dir
+	Name     string // the pack's; if empty, the folder's earlier name is kept or one is made up
+	Force    bool   // overwrite and remove files in Dir
 }
 
-// A Result says what was exported.
+// Options say what to export.
+type Options struct {
+	Destination
+	Target string // the target file
+	Vars   map[string]string
+	Only   []string // filters; if there are none, all but content is exported
+	Except []string
+	With   []string // the content to take: rows, and files that nothing refers to
+}
+
+// A Result says what is in the pack, and what is not.
 type Result struct {
 	Pack    string         `json:"pack"`
 	Objects int            `json:"objects"`
@@ -36,94 +42,90 @@ type Result struct {
 	Changed int            `json:"changed"` // files written or removed
 	Vars    []string       `json:"vars,omitempty"`
 	Notes   []string       `json:"notes,omitempty"`
+	LeftOut []Omission     `json:"left_out,omitempty"`
 }
 
-// A job is Options with their files read and all of them checked.
+// A job is the making of one pack.
 type job struct {
-	Options
-	target       *target.Target
-	platform     *platform.Platform
-	platformText string
-	only         []filter
-	except       []filter
-	values       map[string]string // of the platform's variables
+	Destination
+	platform  *platform.Platform
+	filters   filters
+	omissions *omissions
+	fromFiles bool // the source is another tool's files, and not a tenancy
+
+	// What the source knows beside its objects. Each may be unset.
+	token       string                               // of the target
+	secretsWere map[platform.Name]string             // stamp.Places of the secrets that packs have written
+	content     func(*target.Object) ([]byte, error) // of an object with an upload
+	packName    string
+	version     string
+}
+
+func newJob(d Destination) (*job, error) {
+	p, err := platform.Load(d.Platform, ".")
+	if err != nil {
+		return nil, err
+	}
+	if d.Name != "" && !pack.ValidName.MatchString(d.Name) {
+		return nil, usererror.Errorf("--name must be up to 48 small letters, digits and hyphens")
+	}
+	return &job{Destination: d, platform: p, omissions: newOmissions()}, nil
 }
 
 // Run exports.
 func Run(ctx context.Context, o Options) (*Result, error) {
-	j, err := newJob(o)
-	if err != nil {
-		return nil, err
-	}
-
-	client, err := target.NewClient(j.target, j.platform, j.values)
-	if err != nil {
-		return nil, err
-	}
-	defer client.Close()
-
-	snapshot, err := observe(ctx, client)
-	if err != nil {
-		redact := client.Redactor()
-		return nil, errors.New(redact(err.Error()))
-	}
-
-	result, files, err := render(j, snapshot)
-	if err != nil {
-		return nil, err
-	}
-	result.Changed, err = write(o.Dir, files, j.platform, o.Force)
-	return result, err
-}
-
-func newJob(o Options) (*job, error) {
 	t, err := target.Load(o.Target)
 	if err != nil {
 		return nil, err
 	}
-	platformFile, platformText, err := platform.Source(o.Platform, ".")
+	j, err := newJob(o.Destination)
 	if err != nil {
 		return nil, err
 	}
-	p, err := platform.Parse(platformFile, platformText)
-	if err != nil {
-		return nil, err
-	}
-
-	only, err := parseFilters(p, o.Only)
-	if err != nil {
-		return nil, err
-	}
-	except, err := parseFilters(p, o.Except)
-	if err != nil {
+	if err := j.parseFilters(o); err != nil {
 		return nil, err
 	}
 
-	values, unset, err := pack.ResolveVars(nil, p.Vars, pack.Options{Vars: o.Vars, TargetVars: t.Vars})
+	values, unset, err := pack.ResolveVars(nil, j.platform.Vars, pack.Options{Vars: o.Vars, TargetVars: t.Vars})
 	if err != nil {
 		return nil, err
 	}
 	if len(unset) > 0 {
 		return nil, pack.MissingVar(unset[0])
 	}
-	if o.Name != "" && !pack.ValidName.MatchString(o.Name) {
-		return nil, usererror.Errorf("--name must be up to 48 small letters, digits and hyphens")
-	}
-
-	return &job{
-		Options:      o,
-		target:       t,
-		platform:     p,
-		platformText: platformText,
-		only:         only,
-		except:       except,
-		values:       values,
-	}, nil
-}
-
-func observe(ctx context.Context, client *target.Client) (*target.Snapshot, error) {
-	if err := client.CheckTools(ctx); err != nil {
+	client, err := target.NewClient(t, j.platform, values)
+	if err != nil {
 		return nil, err
 	}
-	return client.Observe(ctx)
+	defer client.Close()
+
+	inv, err := j.observe(ctx, client)
+	if err != nil {
+		redact := client.Redactor()
+		return nil, errors.New(redact(err.Error()))
+	}
+	return j.finish(inv)
+}
+
+func (j *job) parseFilters(o Options) (err error) {
+	j.filters.only, err = parseFilters(j.platform, o.Only)
+	if err != nil {
+		return err
+	}
+	j.filters.except, err = parseFilters(j.platform, o.Except)
+	if err != nil {
+		return err
+	}
+	j.filters.with, err = parseFilters(j.platform, o.With)
+	return err
+}
+
+// finish makes the pack of an inventory.
+func (j *job) finish(inv *inventory) (*Result, error) {
+	result, files, err := render(j, inv)
+	if err != nil {
+		return nil, err
+	}
+	result.Changed, err = write(j.Dir, files, j.platform, j.Force)
+	return result, err
 }

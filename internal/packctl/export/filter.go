@@ -12,12 +12,34 @@ import (
 	"toolfit/internal/support/usererror"
 )
 
-// A filter is KIND or KIND/PATTERN, where * is any text. It tries the id and the title, in any case.
+// A filter is KIND or KIND/PATTERN, where * is any text. It tries the id and the title, or a row's table, in any case.
 type filter struct {
 	text       string
 	kind       *platform.Kind
 	pattern    *regexp.Regexp
 	hasPattern bool // or else it takes the whole kind
+}
+
+// filters say what a pack takes.
+type filters struct {
+	only   []filter // if there are none, it takes all but content
+	except []filter
+	with   []filter // content that it takes too
+}
+
+// names reports whether the filters ask for an object itself, and not only because another refers to it.
+func (f filters) names(o *target.Object) bool {
+	isContent := o.Kind.Rows != nil || o.Kind.Upload != nil
+	return anyMatches(f.only, o) || anyMatches(f.with, o) || (len(f.only) == 0 && !isContent)
+}
+
+// namesTable reports whether the filters ask for the rows of a table.
+func (f filters) namesTable(k *platform.Kind, table string) bool {
+	return slices.ContainsFunc(slices.Concat(f.only, f.with), func(each filter) bool { return each.matchesTable(k, table) })
+}
+
+func (f filter) matchesTable(k *platform.Kind, table string) bool {
+	return f.kind == k && f.pattern.MatchString(table)
 }
 
 func parseFilters(p *platform.Platform, texts []string) ([]filter, error) {
@@ -53,6 +75,10 @@ func (f filter) matches(o *target.Object) bool {
 	if o.Kind != f.kind {
 		return false
 	}
+	if o.Kind.Rows != nil {
+		table, _ := platform.TableOf(o.Body)
+		return f.matchesTable(o.Kind, table)
+	}
 	return f.pattern.MatchString(o.ID) || f.pattern.MatchString(o.Kind.Title(o.Body))
 }
 
@@ -61,9 +87,10 @@ func anyMatches(filters []filter, o *target.Object) bool {
 }
 
 // checkPatterns fails for a pattern that matches nothing, since it is most likely misspelt.
-func checkPatterns(filters []filter, objects []*target.Object) error {
+func checkPatterns(filters []filter, inv *inventory) error {
 	for _, f := range filters {
-		if f.hasPattern && !slices.ContainsFunc(objects, f.matches) {
+		namesTable := slices.ContainsFunc(value.SortedKeys(inv.tables[f.kind]), f.pattern.MatchString)
+		if f.hasPattern && !namesTable && !slices.ContainsFunc(inv.objects, f.matches) {
 			return usererror.Errorf("%s matches nothing on the target; * stands for any text", f.text)
 		}
 	}

@@ -23,9 +23,11 @@ import (
 type renderer struct {
 	*job
 	inventory *inventory
+	selection *selection
 
-	keys  map[*target.Object]string // each object's key in the pack
-	stems map[*target.Object]string // a name for its file, unique in its kind
+	keys   map[*target.Object]string // each object's key in the pack
+	stems  map[*target.Object]string // a name for its file, unique in its kind
+	assets nameSet
 
 	secretVars map[string]pack.Var // that stand in place of secrets
 	requires   []string            // what the objects refer to and the pack lacks, with repeats
@@ -34,9 +36,8 @@ type renderer struct {
 }
 
 // render returns the files of the pack by name. A file whose content is nil is to stay as it is.
-func render(j *job, snapshot *target.Snapshot) (*Result, map[string][]byte, error) {
-	inv := newInventory(j.platform, snapshot)
-	selected, err := choose(inv, j.only, j.except)
+func render(j *job, inv *inventory) (*Result, map[string][]byte, error) {
+	selected, err := choose(inv, j.filters, j.omissions)
 	if err != nil {
 		return nil, nil, err
 	}
@@ -44,8 +45,10 @@ func render(j *job, snapshot *target.Snapshot) (*Result, map[string][]byte, erro
 	r := &renderer{
 		job:        j,
 		inventory:  inv,
+		selection:  selected,
 		keys:       map[*target.Object]string{},
 		stems:      map[*target.Object]string{},
+		assets:     nameSet{},
 		secretVars: map[string]pack.Var{},
 		files:      map[string][]byte{},
 		result:     &Result{Kinds: map[string]int{}},
@@ -57,20 +60,16 @@ func render(j *job, snapshot *target.Snapshot) (*Result, map[string][]byte, erro
 		r.nameAndSort(byKind[k])
 	}
 	for _, k := range j.platform.Order {
-		r.renderKind(k, byKind[k])
-	}
-
-	if len(inv.unreached) > 0 {
-		r.note("The transport does not reach %s.", phrase.Series(inv.unreached))
-	}
-	if len(selected.personal) > 0 {
-		r.note("Left out as single users' own: %s.", phrase.Count(len(selected.personal), "object"))
+		if err := r.renderKind(k, byKind[k]); err != nil {
+			return nil, nil, err
+		}
 	}
 
 	if err := r.renderManifest(r.includePlatform()); err != nil {
 		return nil, nil, err
 	}
 	r.result.Files = len(r.files)
+	r.result.LeftOut = j.omissions.list
 	return r.result, r.files, nil
 }
 
@@ -78,38 +77,65 @@ func (r *renderer) note(format string, args ...any) {
 	r.result.Notes = append(r.result.Notes, fmt.Sprintf(format, args...))
 }
 
-// renderKind gives each object a file, and the parts of one object a file together.
-func (r *renderer) renderKind(k *platform.Kind, objects []*target.Object) {
+// renderKind gives each object a file. The parts of one object share one, and so do the rows of a table.
+func (r *renderer) renderKind(k *platform.Kind, objects []*target.Object) error {
 	if len(objects) == 0 {
-		return
+		return nil
 	}
 	r.result.Kinds[k.Name] = len(objects)
 	r.result.Objects += len(objects)
 
 	bodiesByFile := map[string][]any{}
+	firstInFile := map[string]*target.Object{}
 	for _, o := range objects {
-		file := k.Name + "/" + r.stems[r.outermost(o)] + ".json"
-		bodiesByFile[file] = append(bodiesByFile[file], r.packBody(o))
+		body, err := r.packBody(o)
+		if err != nil {
+			return err
+		}
+		file := r.fileOf(o)
+		bodiesByFile[file] = append(bodiesByFile[file], body)
+		firstInFile[file] = cmp.Or(firstInFile[file], o)
 
 		r.noteRequired(o)
-		if mayHoldUnknownSecrets(o) {
+		if r.mayHoldUnknownSecrets(o) {
 			r.note("%s was deployed with secret variables, and %s may now hold their values.", o.Name(), file)
 		}
 	}
 
 	for file, bodies := range bodiesByFile {
-		// Parts stand in a list even if there is only one.
-		if len(bodies) == 1 && r.inventory.parent(objects[0]) == nil {
-			r.files[file] = encodeFile(bodies[0])
-		} else {
-			r.files[file] = encodeFile(bodies)
-		}
+		r.files[file] = encodeFile(r.contentOf(firstInFile[file], bodies))
+	}
+	neverShown := slices.ContainsFunc(k.Paths.Unreadable, func(path value.Path) bool { return !path.Exists(objects[0].Body) })
+	if neverShown && !r.fromFiles {
+		r.note("The target never shows %s of %s; add any by hand, as secret variables.", phrase.Series(k.Unreadable), k.Name)
+	}
+	return nil
+}
+
+func (r *renderer) fileOf(o *target.Object) string {
+	k := o.Kind
+	if k.Single {
+		return k.Name + ".json"
 	}
 
-	if len(k.Unreadable) > 0 {
-		r.note("The target never shows %s of %s; add any by hand, as secret variables.",
-			phrase.Series(k.Unreadable), k.Name)
+	stem := r.stems[r.outermost(o)]
+	if k.Rows != nil {
+		table, _ := platform.TableOf(o.Body)
+		stem = cmp.Or(r.stems[r.inventory.byName[platform.Name{Kind: k.Rows.Kind, ID: table}]], "table-"+fingerprint.Of(table))
 	}
+	return k.Name + "/" + stem + ".json"
+}
+
+// contentOf returns what a file with these bodies holds. Parts stand in a list even if there is only one.
+func (r *renderer) contentOf(first *target.Object, bodies []any) any {
+	if rows := first.Kind.Rows; rows != nil {
+		table, _ := platform.TableOf(first.Body)
+		return value.Object{rows.Kind.ID[0]: table, pack.RowsKey: bodies}
+	}
+	if len(bodies) == 1 && r.inventory.parent(first) == nil {
+		return bodies[0]
+	}
+	return bodies
 }
 
 // outermost returns the last exported object in the chain of an object's parents, or the object itself.
@@ -127,19 +153,24 @@ func (r *renderer) outermost(o *target.Object) *target.Object {
 func (r *renderer) noteRequired(o *target.Object) {
 	for _, link := range o.Kind.Links(o.Body) {
 		exported := r.keys[r.inventory.byName[link.To]] != ""
-		if !exported && !link.Soft && !link.Kind.Outside {
+		if !exported && !link.Soft && !link.Kind.Outside && !r.selection.cleared[o].Overlap(link.Path) {
 			r.requires = append(r.requires, link.To.String())
 		}
 	}
 }
 
-// mayHoldUnknownSecrets reports whether an object's stamp tells of secrets at other places than the platform file does.
-func mayHoldUnknownSecrets(o *target.Object) bool {
-	if o.Stamp == nil || o.Stamp.Secrets == "" {
+// mayHoldUnknownSecrets reports whether an object's record tells of secrets at other places than the platform file does.
+func (r *renderer) mayHoldUnknownSecrets(o *target.Object) bool {
+	places := r.secretsWere[o.Name()]
+	if o.Stamp != nil {
+		places = o.Stamp.Secrets
+	}
+	if places == "" {
 		return false
 	}
+
 	// With unreadable fields the places may differ anyway, since the target does not show those.
-	return len(o.Kind.Unreadable) == 0 && o.Stamp.Secrets != stamp.Places(o.Secret)
+	return len(o.Kind.Unreadable) == 0 && places != stamp.Places(o.Secret)
 }
 
 // encodeFile escapes the replacement character, which a pack's reader would take for a broken encoding.
@@ -154,9 +185,10 @@ func (r *renderer) includePlatform() string {
 		return strings.ToLower(r.Platform)
 	}
 
-	const file = "platform.yaml"
-	r.files[file] = []byte(r.platformText)
-	return file
+	for name, text := range r.platform.Copies() {
+		r.files[name] = []byte(text)
+	}
+	return platform.CopyName
 }
 
 // renderManifest keeps what a person gave an earlier export. Without a name from
@@ -171,8 +203,8 @@ func (r *renderer) renderManifest(platformName string) error {
 	slices.Sort(r.requires)
 	manifest := &pack.Manifest{
 		Format:      pack.Format,
-		Name:        cmp.Or(r.Name, old.Name, madeUpName),
-		Version:     cmp.Or(old.Version, "0.1.0"),
+		Name:        cmp.Or(r.Name, old.Name, r.packName, madeUpName),
+		Version:     cmp.Or(r.version, old.Version, "0.1.0"),
 		Platform:    platformName,
 		Description: old.Description,
 		Vars:        r.secretVars,

@@ -1,6 +1,7 @@
 package export
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -47,15 +48,23 @@ func compareFiles(dir string, files map[string][]byte) (missing, differing []str
 			continue
 		}
 
-		text, err := textfile.Read(path, pack.MaxFile)
-		if err != nil || text != string(files[name]) {
+		if !hasContent(path, files[name]) {
 			differing = append(differing, name)
 		}
 	}
 	return missing, differing
 }
 
-// staleFiles returns the folder's files of objects that are not among the exported ones.
+// hasContent reports whether a file has these bytes, or this text as another system saves it.
+func hasContent(path string, content []byte) bool {
+	if data, err := os.ReadFile(path); err == nil && bytes.Equal(data, content) {
+		return true
+	}
+	text, err := textfile.Read(path, pack.MaxFile)
+	return err == nil && text == string(content)
+}
+
+// staleFiles returns the folder's files of objects and of their values that are not among the exported ones.
 func staleFiles(dir string, files map[string][]byte, p *platform.Platform) []string {
 	var stale []string
 	_ = fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
@@ -64,7 +73,8 @@ func staleFiles(dir string, files map[string][]byte, p *platform.Platform) []str
 		}
 
 		_, exported := files[name]
-		if !exported && pack.KindOf(p, name) != nil {
+		isAsset := pack.IsAsset(p, name) && !strings.Contains(name, "/.")
+		if !exported && (isAsset || pack.KindOf(p, name) != nil) {
 			stale = append(stale, name)
 		}
 		return nil
@@ -77,8 +87,8 @@ func refusal(dir string, atRisk []string) error {
 
 	named := atRisk[:min(maxNamed, len(atRisk))]
 	return cli.Refusal(fmt.Sprintf(
-		"nothing was written, since the export would overwrite or remove %s in %s: %s. "+
-			"Commit them and add --force, or export to another folder.",
+		"nothing was written, since that would overwrite or remove %s in %s: %s. "+
+			"Commit them and add --force, or name another folder.",
 		phrase.Count(len(atRisk), "file"), dir, strings.Join(named, ", ")))
 }
 

@@ -34,6 +34,9 @@ func (l *loader) link() {
 	for _, o := range l.Objects {
 		linker.addLinks(o)
 		linker.checkUnique(o)
+		if o.Kind.Rows != nil {
+			o.Links = append(o.Links, l.rowLinks(o)...)
+		}
 	}
 }
 
@@ -64,7 +67,7 @@ func (l *linker) addLinks(o *Object) {
 		known := l.byID[link.To] != nil || l.outside[link.To]
 		switch {
 		case known:
-		case link.Soft || hasUnsetVar(link.To.ID):
+		case link.Soft || l.hasUnsetVar(link.To.ID):
 			continue
 		case link.Kind.Outside:
 			l.expectOnTarget(link.To)

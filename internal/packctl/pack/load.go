@@ -7,11 +7,8 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 
 	"toolfit/internal/packctl/platform"
-	"toolfit/internal/packctl/value"
-	"toolfit/internal/support/suggest"
 	"toolfit/internal/support/usererror"
 	"toolfit/internal/support/yamlfile"
 )
@@ -25,13 +22,20 @@ type loader struct {
 	dir      string
 	doc      *yamlfile.Document // pack.yaml
 	mistakes []error
+
+	others   []string        // the files that hold no objects
+	included map[string]bool // those of them that an object names
+	rows     []*Object       // as the files have them, to be added once all tables are known
+	tables   map[*platform.Kind]platform.Tables
 }
 
 // Load reads the pack in a folder. A variable without a value is no mistake here: see Unset.
 func Load(dir string, options Options) (*Pack, error) {
 	l := &loader{
-		Pack: &Pack{byID: map[platform.Name]*Object{}},
-		dir:  dir,
+		Pack:     &Pack{byID: map[platform.Name]*Object{}},
+		dir:      dir,
+		included: map[string]bool{},
+		tables:   map[*platform.Kind]platform.Tables{},
 	}
 	if err := l.readManifest(); err != nil {
 		return nil, err
@@ -45,10 +49,14 @@ func Load(dir string, options Options) (*Pack, error) {
 	if err := fs.WalkDir(os.DirFS(dir), ".", l.visitFile); err != nil {
 		return nil, err
 	}
+	if err := l.addRows(); err != nil {
+		return nil, err
+	}
 
 	// After a mistake, each reference to the object that was lost would be reported too.
 	if len(l.mistakes) == 0 {
 		l.link()
+		l.checkOtherFiles()
 	}
 	l.sortByKind()
 	return l.Pack, l.joinMistakes()
@@ -101,72 +109,6 @@ func (l *loader) resolveVars(options Options) error {
 		}
 	}
 	return nil
-}
-
-// visitFile is the fs.WalkDirFunc for the pack's folder. It passes over all that is hidden.
-func (l *loader) visitFile(name string, entry fs.DirEntry, err error) error {
-	if err != nil {
-		return usererror.Unreadable(filepath.Join(l.dir, name), err)
-	}
-
-	hidden := name != "." && strings.HasPrefix(entry.Name(), ".")
-	switch {
-	case hidden && entry.IsDir():
-		return fs.SkipDir
-	case hidden || entry.IsDir():
-		return nil
-	case strings.EqualFold(filepath.Ext(name), ".json"):
-		return l.readFile(name)
-	}
-	return l.refuseLinkedFolder(name)
-}
-
-// readFile reads KIND.json or KIND/**.json. Other JSON is a mistake, since a
-// misspelt name would make its objects look dropped from the pack.
-func (l *loader) readFile(name string) error {
-	file := filepath.Join(l.dir, name)
-	kind := KindOf(l.Platform, name)
-	if kind == nil {
-		unknown := strings.TrimSuffix(firstElement(name), ".json")
-		hint := suggest.Clause(unknown, value.SortedKeys(l.Platform.Kinds))
-		return usererror.At(file, 0, "%s has no kind %q; %s", l.Platform.Name, unknown, hint)
-	}
-
-	l.Files = append(l.Files, name)
-	return readObjects(file, func(body value.Object, line int) error {
-		if len(l.Objects) >= MaxObjects {
-			return usererror.At(file, line, "more than the limit of %d objects; split the pack", MaxObjects)
-		}
-		l.add(&Object{Kind: kind, Body: body, File: file, Line: line})
-		return nil
-	})
-}
-
-// refuseLinkedFolder fails for a link to a folder of objects, which the walk would leave unread.
-func (l *loader) refuseLinkedFolder(name string) error {
-	file := filepath.Join(l.dir, name)
-	info, err := os.Stat(file)
-	isFolder := err == nil && info.IsDir()
-	if isFolder && l.Platform.Kinds[firstElement(name)] != nil {
-		return usererror.At(file, 0, "a link to a folder is not followed; link its files, or move it here")
-	}
-	return nil
-}
-
-// KindOf returns the kind of the objects in one of a pack's files, or nil if it is no such file.
-func KindOf(p *platform.Platform, name string) *platform.Kind {
-	stem, isJSON := strings.CutSuffix(strings.ToLower(name), ".json")
-	hidden := strings.Contains(stem, "/.")
-	if !isJSON || hidden {
-		return nil
-	}
-	return p.Kinds[firstElement(stem)]
-}
-
-// firstElement returns what stands before the first slash of a file's name, in small letters.
-func firstElement(name string) string {
-	first, _, _ := strings.Cut(strings.ToLower(name), "/")
-	return first
 }
 
 func (l *loader) sortByKind() {

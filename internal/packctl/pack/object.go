@@ -39,12 +39,12 @@ func (l *loader) deriveID(o *Object) {
 		return
 	}
 	if key := MatchKey(k, o.Body); key != "" {
-		o.Body = k.Paths.ID[0].Set(o.Body, derivedID(l.Name, k.Name, key))
+		o.Body = k.Paths.ID[0].Set(o.Body, DerivedID(l.Name, k.Name, key))
 	}
 }
 
-// derivedID returns the UUID of an object whose pack gives it none. Stamps hold it, so it must never change.
-func derivedID(pack, kind, key string) string {
+// DerivedID returns the UUID of an object whose pack gives it none. Stamps hold it, so it must never change.
+func DerivedID(pack, kind, key string) string {
 	sum := sha256.Sum256([]byte(pack + "/" + kind + "/" + key))
 	sum[6] = sum[6]&0x0f | 0x40 // version 4, which every platform takes
 	sum[8] = sum[8]&0x3f | 0x80 // the variant of RFC 9562
@@ -96,13 +96,18 @@ func (l *loader) nestedIn(parent *Object, nesting *platform.Child) []*Object {
 
 // complete gives an object its final body and its key, and returns the first mistake in it.
 func (l *loader) complete(o *Object) error {
+	if err := l.include(o); err != nil {
+		return err
+	}
 	if err := l.substitute(o); err != nil {
 		return err
 	}
 	if err := checkStampField(o); err != nil {
 		return err
 	}
-	o.Body = asWritten(o.Kind, o.Body)
+	if err := makeAsWritten(o); err != nil {
+		return err
+	}
 	if err := l.noteSecrets(o); err != nil {
 		return err
 	}
@@ -111,7 +116,7 @@ func (l *loader) complete(o *Object) error {
 	if o.Key == "" && o.Kind.IDs == platform.ByServer {
 		o.Key = MatchKey(o.Kind, o.Body)
 	}
-	if err := checkKey(o); err != nil {
+	if err := l.checkKey(o); err != nil {
 		return err
 	}
 	if err := l.checkKeyIsFree(o); err != nil {
@@ -138,14 +143,19 @@ func checkStampField(o *Object) error {
 	return o.Errorf("%s must be text, since the stamp goes there", k.Stamp.In)
 }
 
-// asWritten returns a body without the ignored fields or a stamp, and with null for each assumed field that it lacks.
-func asWritten(k *platform.Kind, body value.Object) value.Object {
-	body = k.Paths.Ignore.Remove(body)
-	body, _, _ = k.Unmark(body)
+// makeAsWritten takes the ignored fields and any stamp off an object, and gives it null for each assumed field that it lacks.
+func makeAsWritten(o *Object) error {
+	k := o.Kind
+	body, _, err := k.Unmark(k.Paths.Ignore.Remove(o.Body))
+	if err != nil {
+		return o.Errorf("%v", err)
+	}
+
 	for _, path := range k.Paths.Assumed {
 		body = path.Set(body, path.Get(body))
 	}
-	return body
+	o.Body = k.WithSingleID(body)
+	return nil
 }
 
 // noteSecrets notes the places at which the platform says that an object holds secrets, and their values.
@@ -163,7 +173,7 @@ func (l *loader) noteSecrets(o *Object) error {
 }
 
 // checkKey checks that an object has a key of the right form, which may be shown.
-func checkKey(o *Object) error {
+func (l *loader) checkKey(o *Object) error {
 	k := o.Kind
 	namingFields := slices.Concat(k.Paths.ID, k.Paths.Match)
 	if slices.ContainsFunc(namingFields, o.Secret.Touch) {
@@ -180,7 +190,7 @@ func checkKey(o *Object) error {
 
 	if k.IDs == platform.ByUUID {
 		isUUID := platform.UUID.FindString(o.Key) == o.Key
-		if !isUUID && !hasUnsetVar(o.Key) {
+		if !isUUID && !l.hasUnsetVar(o.Key) {
 			return o.Errorf("%s: the id must be a UUID; uuidgen makes one", o.Name())
 		}
 	}

@@ -9,8 +9,8 @@ import (
 	"toolfit/internal/support/usererror"
 )
 
-// Format is the version of packs. A pack.yaml that names none has format 1.
-const Format = 1
+// Format is the version of packs. Format 2 adds objects in YAML, and values in files of their own.
+const Format = 2
 
 // ManifestFile is the file that makes a folder a pack.
 const ManifestFile = "pack.yaml"
@@ -34,7 +34,7 @@ type Pack struct {
 	Manifest
 	Platform *platform.Platform
 	Objects  []*Object         // by kind, and then as the files have them
-	Files    []string          // that the objects came from
+	Files    []string          // that the objects and their values came from
 	Outside  []platform.Name   // what the objects refer to and only the target has
 	Values   map[string]string // of the variables
 	Unset    []string          // the variables without a value
@@ -50,6 +50,7 @@ type Object struct {
 	Body   value.Object
 	Links  []platform.Link
 	Secret value.Paths // the places in Body that hold secrets
+	Upload *Content    // for a kind with an upload
 	File   string
 	Line   int
 }

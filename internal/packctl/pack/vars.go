@@ -143,5 +143,9 @@ func (l *loader) expand(o *Object, at value.Path, use string) (string, error) {
 	return use, nil
 }
 
-// hasUnsetVar reports whether a text still uses a variable after substitute, so that its final form is not known.
-func hasUnsetVar(text string) bool { return varUse.MatchString(text) }
+// hasUnsetVar reports whether a text uses a variable that has no value, so that its final form is not known.
+func (l *loader) hasUnsetVar(text string) bool {
+	return slices.ContainsFunc(l.Unset, func(name string) bool {
+		return strings.Contains(strings.ToLower(text), strings.ToLower(varStart+name+"}")) // a UUID is in small letters by now
+	})
+}

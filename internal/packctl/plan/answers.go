@@ -17,7 +17,7 @@ const wildcard = "*"
 // A Decision answers the questions about one object, one kind ("*" for Key) or all ("*" for both).
 type Decision struct {
 	Kind   string
-	Key    string // or the object's title
+	Key    string // or the object's title; either may end in ":FIELD"
 	Choice Choice
 }
 
@@ -101,6 +101,24 @@ func (p *planner) choose(s *Step, choices []Choice, widest scope) Choice {
 			// open, since a wider one is then surely not what was meant.
 			best = scope
 			choice = Undecided
+		}
+	}
+	return choice
+}
+
+// chooseForField returns the answer of the last decision that reads KIND/KEY:FIELD=overwrite or keep.
+func (p *planner) chooseForField(s *Step, path value.Path) Choice {
+	choice := Undecided
+	for i, d := range p.Decisions {
+		key, namesField := strings.CutSuffix(d.Key, ":"+path.String())
+		if !namesField || (d.Choice != ChooseOverwrite && d.Choice != ChooseKeep) {
+			continue
+		}
+
+		d.Key = key
+		if d.scope(s, s.Title()) != scopeNone {
+			choice = d.Choice
+			p.used[i] = true
 		}
 	}
 	return choice

@@ -9,10 +9,8 @@ import (
 	"toolfit/internal/support/fingerprint"
 )
 
-// This file is a stored format. A basis is saved in each report as a JSON object
-// and enters each plan's hash, and a hash that a person approved must stay valid
-// in the next release. So neither the keys nor the way in which the values are
-// made may change. The words that people read are in package review.
+// A basis is saved in each report as a JSON object, so its keys are a stored format and
+// must not change. The words that people read are in package review.
 
 // A Basis has a fingerprint of each thing that a plan rests on.
 type Basis map[Part]string
@@ -40,7 +38,7 @@ const (
 )
 
 // storedKeys has the key of each kind of part, which Part.Object follows. They
-// look like English, but are identifiers: a new wording would change every hash.
+// look like English, but are identifiers: with a new wording, stored reports would not compare.
 var storedKeys = [...]string{
 	ObjectPart:    "",
 	DataPart:      "the data in ",
@@ -75,7 +73,33 @@ func (p *Part) UnmarshalText(text []byte) error {
 // restOn records that the plan rests on an object being as it is.
 func (p *planner) restOn(o *target.Object) {
 	part := Part{Kind: ObjectPart, Object: o.Name().String()}
-	p.Basis[part] = fingerprint.Of([]any{value.Canonical(o.Normal), p.owner[o], o.Stamp})
+	normal := o.Normal
+	if o.Kind.Rows != nil { // a row's values are the customer's, and no plan writes over them
+		normal = nil
+	}
+	if o.Kind.Single {
+		normal = p.fieldsInUse(o)
+	}
+	p.Basis[part] = fingerprint.Of([]any{value.Canonical(normal), p.owner[o], o.Stamp})
+}
+
+// fieldsInUse returns those of a single object's fields that differ from the pack's, or that refer to other objects.
+func (p *planner) fieldsInUse(o *target.Object) value.Object {
+	var paths value.Paths
+	for _, link := range o.Kind.Links(o.Body) {
+		paths = append(paths, link.Path)
+	}
+	if s := p.holders[o]; s != nil {
+		for _, change := range s.Changes {
+			paths = append(paths, change.Path)
+		}
+	}
+
+	used := value.Object{}
+	for _, path := range paths {
+		used[path.String()] = path.Get(o.Normal)
+	}
+	return used
 }
 
 // restOnData records that the plan rests on whether an object holds data.
@@ -101,8 +125,13 @@ func (p *planner) completeBasis() {
 		if s.Have != nil {
 			p.restOn(s.Have)
 		}
+
+		choices := s.fieldChoices
 		if s.Question != nil && s.Question.Choice != Undecided {
-			p.Basis[Part{Kind: ChoicePart, Object: s.Name().String()}] = string(s.Question.Choice)
+			choices = append([]string{string(s.Question.Choice)}, choices...)
+		}
+		if len(choices) > 0 {
+			p.Basis[Part{Kind: ChoicePart, Object: s.Name().String()}] = strings.Join(choices, " ")
 		}
 	}
 }
@@ -122,6 +151,9 @@ func hash(basis Basis, steps []*Step) string {
 	var actions []any
 	for _, s := range steps {
 		actions = append(actions, s.Name().String(), s.Action)
+		if len(s.Held) > 0 || s.Restamp {
+			actions = append(actions, s.Held, s.Restamp)
+		}
 	}
 	return fingerprint.Of([]any{basis, actions})
 }

@@ -20,10 +20,11 @@ const (
 	UniqueValueKept  BlockKind = "unique-value-kept" // an object keeps a unique value that another needs
 	NoRoute          BlockKind = "no-route"          // the transport lacks a request that the plan needs
 	DeletesDisabled  BlockKind = "deletes-disabled"  // the MCP server has deletes switched off
+	OverLimit        BlockKind = "over-limit"        // the target takes no more objects of a kind
 	RehearsalFailed  BlockKind = "rehearsal-failed"  // found by package apply, once the hash is made
 )
 
-// block adds a block whose sentence has one %s for each subject.
+// block adds a block whose sentence has one verb for each subject.
 func (p *planner) block(kind BlockKind, format string, subjects ...any) {
 	b := Block{Kind: kind, Text: fmt.Sprintf(format, subjects...)}
 	for _, subject := range subjects {

@@ -1,154 +1,131 @@
 package plan
 
 import (
-	"slices"
-
+	"toolfit/internal/packctl/merge"
 	"toolfit/internal/packctl/platform"
 	"toolfit/internal/packctl/stamp"
 	"toolfit/internal/packctl/value"
 )
 
-// A comparison is one of the pack's objects held against its counterpart on the target.
-type comparison struct {
-	changes []Change
-	resets  []value.Path
-	edited  bool // the target's values are not those last written
-	stale   bool // the stamp is not the one that a write would leave
-}
-
-// firstAt returns the path of the first change that is at one of the paths, or nil.
-func (c comparison) firstAt(paths value.Paths) value.Path {
-	for _, change := range c.changes {
-		if paths.Cover(change.Path) {
-			return change.Path
-		}
-	}
-	return nil
-}
-
-// resolve returns an object of the pack with the target's ids, in its normal form.
-func (p *planner) resolve(s *Step) (value.Object, error) {
-	targetID := func(link platform.Link) (any, bool) {
+// withTargetIDs returns an object of the pack with the target's ids.
+func (p *Plan) withTargetIDs(s *Step) value.Object {
+	return platform.Point(s.Want.Body, s.Want.Links, func(link platform.Link) (any, bool) {
 		if id, known := p.ids[link.To]; known {
 			return id, true
 		}
 		serverWillChoose := link.Kind.IDs == platform.ByServer && p.Pack.Find(link.To) != nil
 		return "(the id of the new " + link.To.String() + ")", serverWillChoose
-	}
-	return s.Kind.Normal(platform.Point(s.Want.Body, s.Want.Links, targetID))
+	})
 }
 
-// A comparer works out the comparison of one step.
-type comparer struct {
-	comparison
-	step      *Step
-	allSecret bool // any of the target's values may be a secret
+// resolve is withTargetIDs in the normal form.
+func (p *Plan) resolve(s *Step) (value.Object, error) { return s.Kind.Normal(p.withTargetIDs(s)) }
 
-	wanted    []value.Unit // the pack's values
-	same      []value.Unit // the target's values that equal the pack's
-	different []value.Unit // the target's values that do not
+// A comparison is one of the pack's objects held against its counterpart on the target.
+type comparison struct {
+	sides       merge.Sides
+	differences []merge.Difference
+	hidden      []Change // to the values that the target never shows
+	newTag      bool     // those values have changed, even if none is left
 }
 
-// compare looks only at the fields that the pack sets, and those that an earlier version of it set.
+// compare also gives the step its base.
 func (p *planner) compare(s *Step, normal value.Object) comparison {
-	c := &comparer{step: s, allSecret: secretsMoved(s), wanted: s.Kind.Units(normal)}
-	c.compareValues()
-
-	if s.Stamp == nil || s.OwnedByParent() { // there is no digest to say which side changed
-		c.edited = len(c.changes) > 0
-		return c.comparison
+	c := comparison{sides: s.Sides(normal)}
+	if secretsMoved(s) {
+		c.sides.Secret = value.Paths{{"*"}}
 	}
 
-	c.compareHidden(p.Pack.Name)
-	if len(c.different) == 0 && stamp.Sum(c.same...) == s.Stamp.Digest {
-		c.stale = c.stale || s.Stamp.Key != s.Key
-		return c.comparison
+	switch {
+	case s.Stamp != nil:
+		s.Base = c.sides.Recall(s.Stamp.Record)
+	case s.Kind.Single:
+		s.Base = stamp.Fields{}
+	default:
+		s.Base = c.sides.Adopt()
 	}
+	c.sides.Base = s.Base
+	c.differences = c.sides.Compare()
 
-	c.stale = true
-	written, solved := c.lastWritten()
-	// The search gives up among too many fields, so the likeliest case is tried by itself.
-	packsFieldsAsWritten := stamp.Sum(slices.Concat(c.same, c.different)...) == s.Stamp.Digest
-	c.edited = !solved && !packsFieldsAsWritten
-	c.resetDropped(written)
-	return c.comparison
+	if s.Stamp == nil && !s.Kind.Single || s.OwnedByParent() { // there is no tag to hold the hidden values against
+		return c
+	}
+	hidden := s.Kind.Hidden(s.Want.Body)
+	oldTag := ""
+	if s.Stamp != nil {
+		oldTag = s.Stamp.Tag
+	}
+	c.newTag = stamp.Tag(p.Pack.Name, s.Key, hidden) != oldTag
+	if c.newTag {
+		c.hidden = hiddenChanges(s, hidden)
+	}
+	return c
 }
 
-// secretsMoved reports whether an earlier write put secrets in other places than the pack has them now.
+func hiddenChanges(s *Step, hidden []value.Unit) (changes []Change) {
+	for _, unit := range hidden {
+		change := Change{Path: unit.Path, Side: merge.InPack, Secret: true}
+		if !s.Kind.Paths.Unreadable.Cover(unit.Path) { // an upload
+			change = Change{Path: unit.Path, Side: merge.InPack, From: "(the earlier content)", To: "(new content)"}
+		}
+		changes = append(changes, change)
+	}
+	return changes
+}
+
+// secretsMoved reports whether an earlier write put secrets in other places than the pack has them now, and did not note which.
 func secretsMoved(s *Step) bool {
 	onObject := s.Have.Stamp != nil && s.Have.Stamp.Secrets != ""
 	if s.Stamp == nil {
 		return onObject
 	}
 	hadSecrets := onObject || s.Stamp.Secrets != ""
-	return hadSecrets && s.Stamp.Secrets != stamp.Places(s.Want.Secret)
+	return hadSecrets && s.Stamp.Fields == nil && s.Stamp.Secrets != stamp.Places(s.Want.Secret)
 }
 
-func (c *comparer) addChange(at value.Path, from, to any) {
-	secret := c.allSecret || c.step.Want.Secret.Touch(at) || c.step.Have.Secret.Touch(at)
-	c.changes = append(c.changes, Change{Path: at, From: from, To: to, Secret: secret})
-}
+// setChanges gives a step its changes, with the differences that hold picks left as the target has them.
+func (c comparison) setChanges(s *Step, hold func(merge.Difference) bool) {
+	s.Changes = nil
+	s.Held = nil
+	s.Resets = nil
 
-func (c *comparer) compareValues() {
-	for _, unit := range c.wanted {
-		now := value.Unit{Path: unit.Path, Value: unit.Path.Get(c.step.Have.Normal)}
-		from := value.Plain(now.Value)
-		to := value.Plain(unit.Value)
-
-		if value.Equal(from, to) {
-			c.same = append(c.same, now)
-		} else {
-			c.different = append(c.different, now)
-			value.Differences(unit.Path, from, to, c.addChange)
+	for _, d := range c.differences {
+		change := Change{Side: d.Side, Held: hold(d), Kept: d.Kept, Unset: d.Unset, Unknown: d.Unknown}
+		if s.Stamp == nil && !s.Kind.Single {
+			change.Side = ""
 		}
-	}
-}
-
-// compareHidden holds the values that the target never shows against the stamp's tag.
-func (c *comparer) compareHidden(packName string) {
-	s := c.step
-	hidden := s.Kind.Hidden(s.Want.Body)
-	if stamp.Tag(packName, s.Key, hidden) == s.Stamp.Tag {
-		return
-	}
-
-	c.stale = true
-	for _, unit := range hidden {
-		c.changes = append(c.changes, Change{Path: unit.Path, Secret: true})
-	}
-}
-
-// lastWritten returns those of the target's values that add up to the stamp's
-// digest, which is a sum over fields (see stamp.Digest). If some do, they are what
-// was last written, and nobody has edited them.
-func (c *comparer) lastWritten() (written []value.Unit, solved bool) {
-	s := c.step
-	inPack := map[string]bool{}
-	for _, unit := range c.wanted {
-		inPack[unit.Path.String()] = true
-	}
-	others := slices.DeleteFunc(s.Kind.Units(s.Have.Normal), func(u value.Unit) bool { return inPack[u.Path.String()] })
-
-	if written, ok := s.Stamp.Digest.Solve(nil, slices.Concat(c.same, c.different, others)); ok {
-		return written, true
-	}
-	// There may be too many fields to try them all. Take it that the pack set the equal ones before too.
-	return s.Stamp.Digest.Solve(c.same, slices.Concat(c.different, others))
-}
-
-// resetDropped sets back to their defaults the fields that were written and that the pack no longer sets.
-func (c *comparer) resetDropped(written []value.Unit) {
-	k := c.step.Kind
-	for _, unit := range written {
-		path := unit.Path
-		stillSet := slices.ContainsFunc(c.wanted, func(u value.Unit) bool { return value.Paths{u.Path}.Touch(path) })
-		if stillSet || k.Paths.Fixed.Cover(path) || c.step.Have.Destructive.Cover(path) {
-			continue
+		if change.Held {
+			s.Held = append(s.Held, d.Path)
+		} else if d.Unset && !d.Unknown {
+			s.Resets = append(s.Resets, value.Unit{Path: d.Path, Value: d.Pack})
 		}
 
-		if !value.Equal(value.Plain(unit.Value), value.Plain(k.Default(path))) {
-			c.resets = append(c.resets, path)
-			c.addChange(path, unit.Value, k.Default(path))
+		value.Differences(d.Path, value.Plain(d.Target), value.Plain(d.Pack), func(at value.Path, from, to any) {
+			change.Path = at
+			change.From = from
+			change.To = to
+			change.Secret = c.sides.IsSecret(at)
+			s.Changes = append(s.Changes, change)
+		})
+		if value.Alike(d.Target, d.Pack) { // it has been cleared, and what it held is not known
+			change.Path = d.Path
+			s.Changes = append(s.Changes, change)
 		}
 	}
+	s.Changes = append(s.Changes, c.hidden...)
+}
+
+func holdNone(merge.Difference) bool { return false }
+
+// holdEdits holds all that was changed on the target.
+func holdEdits(d merge.Difference) bool { return d.Side != merge.InPack }
+
+// firstWrittenAt returns the path of the step's first change that is written at one of the paths, or nil.
+func (s *Step) firstWrittenAt(paths value.Paths) value.Path {
+	for _, change := range s.Changes {
+		if change.isWritten() && paths.Cover(change.Path) {
+			return change.Path
+		}
+	}
+	return nil
 }

@@ -169,8 +169,11 @@ func mayCreateBeside(s *Step, o *target.Object) bool {
 
 // adoptable reports whether an object is nobody's, and can take a stamp.
 func (p *planner) adoptable(o *target.Object) bool {
-	return p.owner[o] == nil && !o.System && !ownedByParent(o.Kind)
+	return p.owner[o] == nil && !o.System && !p.ownsByParent(o.Kind) && o.Kind.Rows == nil
 }
+
+// ownsByParent reports whether an object of the kind can be ours only through its parent's stamp.
+func (p *Plan) ownsByParent(k *platform.Kind) bool { return k.Stamp.Parent != "" && !p.KeepsLedger() }
 
 // whose says whom a foreign object belongs to.
 func (p *planner) whose(o *target.Object) string {
@@ -202,6 +205,9 @@ func (p *planner) foreignChoices(s *Step, o *target.Object, takeOver ...Choice) 
 // on the target with nothing to show that it is ours.
 func (p *planner) listUnowned() {
 	for _, o := range p.Pack.Objects {
+		if o.Kind.Single || o.Kind.Rows != nil {
+			continue
+		}
 		if ours := p.ours[o.Name()]; len(ours) > 0 {
 			p.ids[o.Name()] = rawID(o.Kind, ours[0].Body)
 			continue

@@ -18,6 +18,9 @@ type reference struct {
 // be once the creates and updates are done.
 func (r *removal) indexReferences() {
 	for _, k := range r.Pack.Platform.Order {
+		if k.Rows != nil { // they are their table's data
+			continue
+		}
 		for _, o := range r.Snapshot.Objects[k] {
 			r.indexReferencesFrom(o)
 		}
@@ -52,6 +55,17 @@ func (r *removal) carrier(o *target.Object) *target.Object {
 		}
 	}
 	return nil
+}
+
+// isCovered reports whether the question about an object's data is answered by that about one which takes it along.
+func (r *removal) isCovered(o *target.Object) bool {
+	for carrier := r.carrier(o); carrier != nil; carrier = r.carrier(carrier) {
+		request := r.Routes(carrier.Kind).Holds
+		if (request != nil && request.Covers) || r.holdsData(carrier) {
+			return true
+		}
+	}
+	return false
 }
 
 // An impact is what a delete would do to objects that are not leaving. It holds their labels.
@@ -104,6 +118,9 @@ func (r *removal) addReferrer(found *impact, ref reference, root *target.Object)
 
 	madeWithParent, _ := from.Kind.Part.Holds(from.Body)
 	if madeWithParent && ref.OnDelete == platform.Cascade && r.owner[from] == nil {
+		if !r.isCovered(from) && r.holdsData(from) {
+			found.affected = append(found.affected, "the data in "+label(from))
+		}
 		return
 	}
 

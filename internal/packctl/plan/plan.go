@@ -20,7 +20,8 @@ type Input struct {
 	Identity   any // of the target
 	Snapshot   *target.Snapshot
 	Data       target.Data
-	DeletesOff string // the server's words, if it has deletes switched off
+	Caps       map[*platform.Limit]int // the target's answers, or NoCap
+	DeletesOff string                  // the server's words, if it has deletes switched off
 	Decisions  Decisions
 	Uninstall  bool
 }
@@ -31,8 +32,9 @@ type Plan struct {
 	Steps   []*Step
 	Clashes []Clash
 	Notes   []string
-	Blocks  []Block          // why it cannot be carried out
-	Probes  []*target.Object // the plan holds only once Data says whether these hold data
+	Blocks  []Block           // why it cannot be carried out
+	Probes  []*target.Object  // the plan holds only once Data says whether these hold data
+	Unasked []*platform.Limit // and only once Caps has these
 
 	Basis Basis
 	Hash  string // of the basis and the actions
@@ -50,6 +52,18 @@ func (p *Plan) Step(name platform.Name) *Step { return p.wanted[name] }
 func (p *Plan) ID(name platform.Name) (id any, known bool) {
 	id, known = p.ids[name]
 	return id, known
+}
+
+// Has reports whether the target has an object that another plan has seen.
+func (p *Plan) Has(o *target.Object) bool {
+	now := p.byID[o.Name()]
+	return now != nil && now.Born == o.Born
+}
+
+// MatchesOf returns the objects on the target that match a step's in the pack.
+func (p *Plan) MatchesOf(s *Step) []*target.Object {
+	normal, _ := p.resolve(s) // planning has done the same
+	return p.Matching(s.Kind, normal)
 }
 
 // Count returns the number of steps with one of the actions.
@@ -72,6 +86,9 @@ func (p *Plan) Rank(k *platform.Kind) int { return slices.Index(p.Pack.Platform.
 type planner struct {
 	*Plan
 	used map[int]bool // the indexes of the decisions that have answered a question
+
+	remadeWith map[*Step]*Step                // for each step whose object goes with a replaced one, that one's step
+	references map[*target.Object][]reference // to each object; nil until it is needed
 }
 
 // Make returns the plan.
@@ -85,7 +102,8 @@ func Make(in Input) (*Plan, error) {
 			wanted:  map[platform.Name]*Step{},
 			holders: map[*target.Object]*Step{},
 		},
-		used: map[int]bool{},
+		used:       map[int]bool{},
+		remadeWith: map[*Step]*Step{},
 	}
 
 	if in.Uninstall {
@@ -97,6 +115,9 @@ func Make(in Input) (*Plan, error) {
 
 	p.checkUnique()
 	p.checkReach()
+	p.checkLimits()
+	p.planUpkeep()
+	p.noteNoLease()
 	p.noteUnusedDecisions()
 
 	slices.SortStableFunc(p.Steps, func(a, b *Step) int { return cmp.Compare(p.Rank(a.Kind), p.Rank(b.Kind)) })

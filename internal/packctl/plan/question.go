@@ -17,6 +17,9 @@ type Reason string
 const (
 	Foreign   Reason = "not ours"
 	Edited    Reason = "edited on the target"
+	Conflict  Reason = "changed on both sides"
+	Deleted   Reason = "deleted on the target"
+	Missing   Reason = "missing" // never asked, but a decision that names the object can skip it
 	Gone      Reason = "gone from the pack"
 	Ambiguous Reason = "ambiguous"
 	Loses     Reason = "would destroy data"
@@ -38,6 +41,7 @@ const (
 	ChooseCreate    Choice = "create"
 	ChooseOverwrite Choice = "overwrite"
 	ChooseKeep      Choice = "keep"
+	ChooseMerge     Choice = "merge"
 	ChooseDelete    Choice = "delete"
 	ChooseRelease   Choice = "release"
 	ChooseDestroy   Choice = "destroy"
@@ -46,7 +50,7 @@ const (
 
 var allChoices = []Choice{
 	ChooseReuse, ChooseAdopt, ChooseSkip, ChooseCreate, ChooseOverwrite,
-	ChooseKeep, ChooseDelete, ChooseRelease, ChooseDestroy, ChooseReplace,
+	ChooseKeep, ChooseMerge, ChooseDelete, ChooseRelease, ChooseDestroy, ChooseReplace,
 }
 
 // picking returns the choice for the object on the target with this id.

@@ -62,7 +62,7 @@ func (p *planner) checkReach() {
 }
 
 // sendsDelete reports whether the step needs a request that deletes.
-func (s *Step) sendsDelete() bool { return s.Replace || (s.Action == Delete && s.With == nil) }
+func (s *Step) sendsDelete() bool { return (s.Replace || s.Action == Delete) && s.With == nil }
 
 // checkRoutes adds one block that counts the objects for which a request is lacking.
 func (p *planner) checkRoutes() {
@@ -104,7 +104,9 @@ func (p *planner) lackingAbility(s *Step) (_ ability, lacks bool) {
 	}
 
 	inLedger := s.Kind.Stamp.Ledger
-	sendsUpdate := s.Action == Update || (s.Action == Release && !inLedger)
+	hasStamp := s.Have != nil && s.Have.Stamp != nil
+	changesObject := s.ChangesValues() || hasStamp || s.Kind.StampsObjects()
+	sendsUpdate := (s.Action == Update || s.Action == Release) && changesObject
 	writesEntry := inLedger && (s.Action == Create || s.Action == Update)
 	switch {
 	case s.Action == Create && routes.Create == nil:
@@ -113,7 +115,7 @@ func (p *planner) lackingAbility(s *Step) (_ ability, lacks bool) {
 		return toUpdate, true
 	case s.sendsDelete() && routes.Delete == nil:
 		return toDelete, true
-	case writesEntry && p.Routes(p.Pack.Platform.Ledger.Kind) == nil:
+	case writesEntry && !p.KeepsLedger():
 		return toKeepLedger, true
 	}
 	return "", false

@@ -28,7 +28,7 @@ func (p *planner) planRemovals() {
 
 	for _, k := range p.Pack.Platform.Order {
 		for _, o := range p.Snapshot.Objects[k] {
-			if p.isOurs(o) && p.holders[o] == nil {
+			if p.isOurs(o) && p.holders[o] == nil && k.Rows == nil { // a row is the customer's
 				r.add(o)
 			}
 		}
@@ -43,6 +43,33 @@ func (p *planner) planRemovals() {
 	for again := true; again; {
 		again = r.decideAll()
 	}
+	r.noteEdited()
+}
+
+// noteEdited names the objects whose edits on the target go with them.
+func (r *removal) noteEdited() {
+	var edited []string
+	for _, s := range r.steps {
+		s.Drifted = r.wasEdited(s.Have)
+		if s.Drifted && r.leaving[s.Have] {
+			edited = append(edited, s.Name().String())
+		}
+	}
+
+	if len(edited) > 0 {
+		r.Notes = append(r.Notes, "These would be deleted with the edits that were made on the target: "+firstFew(edited)+".")
+	}
+}
+
+// giveBack has the fields that the pack set in a single object go back, but for those that have been edited since.
+func giveBack(s *Step) {
+	s.Action = Release
+	s.Why = "the fields that the pack set go back to what they were"
+	s.Base = s.Stamp.Fields
+
+	c := comparison{sides: s.Sides(nil)}
+	c.differences = c.sides.Compare()
+	c.setChanges(s, holdEdits)
 }
 
 // add gives a step to one of ours that none of the pack's objects is paired with.
@@ -57,6 +84,8 @@ func (r *removal) add(o *target.Object) {
 	case wanted != nil:
 		s.Action = Release
 		s.Why = "another object with the same stamp was picked"
+	case s.Kind.Single:
+		giveBack(s)
 	case s.Adopted:
 		s.Action = Release
 		s.Why = "it was there before the pack, so it only loses the stamp"
@@ -120,7 +149,7 @@ func (r *removal) decide(s *Step) {
 // askAboutDelete asks the gravest question that a delete raises, if it raises any.
 func (r *removal) askAboutDelete(s *Step, effects impact) Choice {
 	stay := []Choice{ChooseKeep}
-	if !s.OwnedByParent() {
+	if !r.ownsByParent(s.Kind) {
 		stay = append(stay, ChooseRelease)
 	}
 	destroyOrStay := append([]Choice{ChooseDestroy}, stay...)
@@ -131,7 +160,7 @@ func (r *removal) askAboutDelete(s *Step, effects impact) Choice {
 	case len(effects.neededBy) > 0:
 		return r.ask(s, Needed, "needed by "+firstFew(effects.neededBy), stay...)
 
-	case !carried && r.holdsData(s.Have):
+	case !r.isCovered(s.Have) && r.holdsData(s.Have):
 		detail := "it holds data, or could not be asked"
 		if len(effects.affected) > 0 {
 			detail += "; deleting it also affects " + firstFew(effects.affected)
@@ -147,7 +176,7 @@ func (r *removal) askAboutDelete(s *Step, effects impact) Choice {
 	case !carried && !r.Uninstall:
 		detail := ""
 		if s.OwnedByParent() {
-			detail = "it has no stamp, so someone else may have added it to one of our " + s.Kind.Stamp.Parent
+			detail = "it has no stamp, so someone else may have added it to one of our " + s.Kind.Place.Parent
 		}
 		return r.ask(s, Gone, detail, deleteOrStay...)
 	}
@@ -179,7 +208,7 @@ func (r *removal) keep(s *Step, action Action, why string) {
 		}
 		// An uninstall still takes our panels off a dashboard that stays, but not our fields out of a table.
 		k := ref.from.Kind
-		if !r.Uninstall || k.CanHoldData() || ownedByParent(k) {
+		if !r.Uninstall || k.CanHoldData() || k.Place.Parent != "" {
 			r.keepAlong(ref.from, action, fmt.Sprintf("it is part of %s, which stays", s.Name()))
 		}
 	}
@@ -193,7 +222,7 @@ func (r *removal) keepAlong(o *target.Object, others Action, why string) {
 	}
 
 	action := Keep
-	if others == Release && !ownedByParent(o.Kind) {
+	if others == Release && !r.ownsByParent(o.Kind) {
 		action = Release
 	}
 	s := r.holders[o]

@@ -3,6 +3,7 @@ package plan
 import (
 	"slices"
 
+	"toolfit/internal/packctl/merge"
 	"toolfit/internal/packctl/pack"
 	"toolfit/internal/packctl/platform"
 	"toolfit/internal/packctl/stamp"
@@ -41,18 +42,71 @@ type Step struct {
 	Stamp    *stamp.Stamp   // ours on Have, wherever it is kept
 	Question *Question
 
+	Base    stamp.Fields // Have as it was last written; nil if that is not known
 	Changes []Change
-	Resets  []value.Path // fields that an earlier version of the pack set and this one does not
+	Held    value.Paths  // the edits on the target that a write leaves in place
+	Resets  []value.Unit // the fields that the pack does not set, with the values that they go back to
+
 	Adopted bool
+	Drifted bool  // the object was edited or deleted on the target
+	Restamp bool  // it is unchanged, but its stamp is to be moved or renewed
 	Replace bool  // Have is deleted first
 	With    *Step // the step whose delete takes this object along
+
+	fieldChoices []string // the decisions about single fields that apply
+	deleted      bool     // it is missing because it, or one that it needs, was deleted on the target
 }
 
 // A Change is one difference between the target and the pack.
 type Change struct {
 	Path     value.Path
 	From, To any
-	Secret   bool
+	Side     merge.Side // "" where there is no base to tell
+
+	Secret  bool
+	Held    bool // the target's value stays
+	Kept    bool // it has stayed through an earlier deploy
+	Unset   bool // the pack does not set the field, and To is what it goes back to
+	Unknown bool // that is not known
+}
+
+// isWritten reports whether a write would change the field.
+func (c Change) isWritten() bool { return !c.Held && !c.Unknown }
+
+// Writes reports whether the step changes the target.
+func (s *Step) Writes() bool { return s.Action.Writes() || s.Restamp }
+
+// ChangesValues reports whether a write of the step changes more than the object's stamp.
+func (s *Step) ChangesValues() bool { return slices.ContainsFunc(s.Changes, Change.isWritten) }
+
+// Sides returns the three states of the step's object, given the pack's in its normal form.
+func (s *Step) Sides(normal value.Object) merge.Sides {
+	sides := merge.Sides{Kind: s.Kind, Want: normal}
+	if s.Want != nil {
+		sides.Secret = s.Want.Secret
+	}
+	if s.Have == nil || s.Replace {
+		return sides
+	}
+
+	sides.Base = s.Base
+	sides.Now = s.Have.Normal
+	sides.Secret = slices.Concat(sides.Secret, s.Have.Secret)
+	sides.Risky = slices.Concat(s.Kind.Paths.Fixed, s.Have.Destructive)
+	return sides
+}
+
+// Merge returns an object of the target with the pack's values, but for the held ones.
+func (s *Step) Merge(object, desired value.Object) value.Object {
+	for _, unit := range s.Resets {
+		object = unit.Path.Set(object, unit.Value)
+	}
+	for _, unit := range s.Kind.Units(desired) {
+		if !s.Held.Overlap(unit.Path) {
+			object = unit.Path.Set(object, unit.Value)
+		}
+	}
+	return object
 }
 
 // Name returns the step's kind and key.
@@ -72,21 +126,17 @@ func (s *Step) Title() (title string) {
 	return title
 }
 
-// OwnedByParent reports whether the object has no stamp of its own, so that only its parent's shows whose it is.
-func (s *Step) OwnedByParent() bool { return ownedByParent(s.Kind) }
-
-func ownedByParent(k *platform.Kind) bool { return k.Stamp.Parent != "" }
+// OwnedByParent reports whether only its parent's stamp shows whose the object is.
+func (s *Step) OwnedByParent() bool { return s.Stamp != nil && s.Stamp.Inherited }
 
 // rewrites reports whether the step's write takes away the value that the target has at a path.
 // An open question counts as a yes.
 func (s *Step) rewrites(path value.Path) bool {
 	switch {
-	case s.Want == nil:
-		return false
 	case s.Replace:
 		return true
-	case s.Action != Update && s.Action != Open:
+	case s.Action != Update && s.Action != Open && s.Action != Release:
 		return false
 	}
-	return slices.ContainsFunc(s.Changes, func(c Change) bool { return c.Path.Covers(path) || path.Covers(c.Path) })
+	return slices.ContainsFunc(s.Changes, func(c Change) bool { return c.isWritten() && c.Path.Overlaps(path) })
 }

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"slices"
 	"strings"
 
 	"toolfit/internal/packctl/pack"
@@ -14,33 +13,40 @@ import (
 
 // A tenancy is a snapshot with its indexes, and with the owner of each object worked out.
 type tenancy struct {
-	byID    map[platform.Name]*target.Object
-	byMatch map[platform.Name][]*target.Object // by what Kind.Matching returns
-	owner   map[*target.Object]*stamp.Stamp    // of any pack
-	ours    map[platform.Name][]*target.Object // by their keys in the pack
+	byID      map[platform.Name]*target.Object
+	byMatch   map[platform.Name][]*target.Object // by the fingerprint of what Kind.Matching returns
+	owner     map[*target.Object]*stamp.Stamp    // of any pack
+	ours      map[platform.Name][]*target.Object // by their keys in the pack
+	inLedger  map[ownedKey]bool                  // the keys for which a ledger names an object
+	isDeleted map[platform.Name]bool             // the keys in our ledger whose objects someone has deleted
+}
+
+// An ownedKey is the key of an object in the pack that owns it.
+type ownedKey struct {
+	pack string
+	name platform.Name
 }
 
 func newTenancy(p *pack.Pack, s *target.Snapshot) *tenancy {
 	t := &tenancy{
-		byID:    map[platform.Name]*target.Object{},
-		byMatch: map[platform.Name][]*target.Object{},
-		owner:   map[*target.Object]*stamp.Stamp{},
-		ours:    map[platform.Name][]*target.Object{},
+		byID:      map[platform.Name]*target.Object{},
+		byMatch:   map[platform.Name][]*target.Object{},
+		owner:     map[*target.Object]*stamp.Stamp{},
+		ours:      map[platform.Name][]*target.Object{},
+		inLedger:  map[ownedKey]bool{},
+		isDeleted: map[platform.Name]bool{},
 	}
 
 	for k, objects := range s.Objects {
 		for _, o := range objects {
 			t.byID[o.Name()] = o
-			match := platform.Name{Kind: k, ID: k.Matching(o.Normal)}
-			if match.ID != "" {
-				t.byMatch[match] = append(t.byMatch[match], o)
+			if match := MatchOf(k, o.Normal); match != "" {
+				name := platform.Name{Kind: k, ID: match}
+				t.byMatch[name] = append(t.byMatch[name], o)
 			}
 		}
 	}
-
-	for _, name := range value.SortedKeys(s.Ledgers) {
-		t.readLedger(p.Platform, &s.Ledgers[name].Ledger)
-	}
+	t.readLedgers(p, s)
 
 	// In the platform's order, a parent's owner is known before its children ask for it.
 	for _, k := range p.Platform.Order {
@@ -51,16 +57,27 @@ func newTenancy(p *pack.Pack, s *target.Snapshot) *tenancy {
 	return t
 }
 
+// MatchOf returns a fingerprint that is the same for objects that match, or "" for a kind that is matched by id alone.
+func MatchOf(k *platform.Kind, normal value.Object) string {
+	matching := k.Matching(normal)
+	if matching == "" {
+		return ""
+	}
+	return fingerprint.Of(matching)
+}
+
 // Matching returns the objects that matched this one when the plan was made.
 func (t *tenancy) Matching(k *platform.Kind, normal value.Object) []*target.Object {
-	return t.byMatch[platform.Name{Kind: k, ID: k.Matching(normal)}]
+	return t.byMatch[platform.Name{Kind: k, ID: MatchOf(k, normal)}]
 }
 
 // readStamp takes an object's owner from its own stamp or its parent's, and indexes it if it is ours.
 func (t *tenancy) readStamp(p *pack.Pack, o *target.Object) {
-	if ownedByParent(o.Kind) {
+	switch {
+	case t.owner[o] != nil: // a ledger has it
+	case o.Kind.Place.Parent != "":
 		t.inherit(o)
-	} else if o.Stamp != nil && !copied(p, o) {
+	case o.Stamp != nil && !copied(p, o) && !t.isInLedger(o.Kind, o.Stamp):
 		t.owner[o] = o.Stamp
 	}
 
@@ -68,6 +85,10 @@ func (t *tenancy) readStamp(p *pack.Pack, o *target.Object) {
 		key := platform.Name{Kind: o.Kind, ID: owner.Key}
 		t.ours[key] = append(t.ours[key], o)
 	}
+}
+
+func (t *tenancy) isInLedger(k *platform.Kind, s *stamp.Stamp) bool {
+	return t.inLedger[ownedKey{pack: s.Pack, name: platform.Name{Kind: k, ID: s.Key}}]
 }
 
 // copied reports whether someone duplicated one of ours, stamp and all. The copy is theirs.
@@ -87,10 +108,11 @@ func copied(p *pack.Pack, o *target.Object) bool {
 	return !o.Stamp.Adopted && o.Stamp.Key != o.ID
 }
 
-// inherit gives an object to the pack that created its parent.
+// inherit gives an object to the pack that created its parent, unless that pack's ledger would list it.
 func (t *tenancy) inherit(o *target.Object) {
-	owner := t.owner[t.parent(o)]
-	if owner == nil || owner.Adopted {
+	parent := t.parent(o)
+	owner := t.owner[parent]
+	if owner == nil || owner.Adopted || (owner.Format > 1 && t.isInLedger(parent.Kind, owner)) {
 		return
 	}
 
@@ -98,84 +120,14 @@ func (t *tenancy) inherit(o *target.Object) {
 	if o.Kind.IDs == platform.ByServer {
 		key = pack.MatchKey(o.Kind, o.Body)
 	}
-	t.owner[o] = &stamp.Stamp{Pack: owner.Pack, Key: key}
+	t.owner[o] = &stamp.Stamp{Format: owner.Format, Pack: owner.Pack, Key: key, Record: stamp.Record{Inherited: true}}
 }
 
 func (t *tenancy) parent(o *target.Object) *target.Object {
 	for _, link := range o.Kind.Links(o.Body) {
-		if link.To.Kind.Name == o.Kind.Stamp.Parent && link.OnDelete == platform.Cascade {
+		if link.To.Kind.Name == o.Kind.Place.Parent && link.OnDelete == platform.Cascade {
 			return t.byID[link.To]
 		}
 	}
 	return nil
-}
-
-// readLedger gives the objects that a ledger lists to its pack, unless another ledger has listed them.
-func (t *tenancy) readLedger(p *platform.Platform, l *stamp.Ledger) {
-	byFingerprint := map[platform.Name][]*target.Object{}
-	for match, objects := range t.byMatch {
-		if match.Kind.Stamp.Ledger {
-			byFingerprint[platform.Name{Kind: match.Kind, ID: fingerprint.Of(match.ID)}] = objects
-		}
-	}
-
-	for _, name := range value.SortedKeys(l.Entries) {
-		kind, key, _ := strings.Cut(name, "/")
-		k := p.Kinds[kind]
-		if k == nil {
-			continue
-		}
-
-		entry := l.Entries[name]
-		var o *target.Object
-		if entry.ID == "" {
-			o = t.claimed(entry, byFingerprint[platform.Name{Kind: k, ID: entry.Match}])
-		} else {
-			o = t.listed(k, entry)
-		}
-		if o != nil && t.owner[o] == nil {
-			t.owner[o] = entry.Stamp(l.Pack, key)
-		}
-	}
-}
-
-// listed returns the object with an entry's id, or nil if it is gone or a later one has taken the id.
-func (t *tenancy) listed(k *platform.Kind, e stamp.Entry) *target.Object {
-	o := t.byID[platform.Name{Kind: k, ID: e.ID}]
-	if o != nil && e.Born != "" && o.Born != e.Born {
-		return nil
-	}
-	return o
-}
-
-// claimed returns the object that was created for an entry without an id: it is
-// new since the entry, and has the very values that were to be written.
-func (t *tenancy) claimed(e stamp.Entry, matching []*target.Object) *target.Object {
-	for _, o := range matching {
-		if t.owner[o] != nil || slices.Contains(e.Before, o.ID) {
-			continue
-		}
-
-		var units []value.Unit
-		for _, path := range e.Fields {
-			units = append(units, value.Unit{Path: path, Value: path.Get(o.Normal)})
-		}
-		if stamp.Sum(units...) == e.Digest {
-			return o
-		}
-	}
-	return nil
-}
-
-// Pending returns the ledger's entry for an object that is about to be created.
-func (p *Plan) Pending(k *platform.Kind, normal value.Object, s *stamp.Stamp) stamp.Entry {
-	e := s.Entry()
-	e.Match = fingerprint.Of(k.Matching(normal))
-	for _, unit := range k.Units(normal) {
-		e.Fields = append(e.Fields, unit.Path)
-	}
-	for _, o := range p.Matching(k, normal) {
-		e.Before = append(e.Before, o.ID)
-	}
-	return e
 }

@@ -31,7 +31,7 @@ func (p *planner) checkUniqueField(k *platform.Kind, path value.Path) {
 
 	for _, s := range p.Steps {
 		setsValues := s.Action == Create || s.Action == Update
-		if s.Kind != k || !setsValues {
+		if s.Kind != k || !setsValues || s.Held.Overlap(path) {
 			continue
 		}
 		normal, _ := p.resolve(s)

@@ -2,7 +2,6 @@ package plan
 
 import (
 	"fmt"
-	"slices"
 
 	"toolfit/internal/packctl/platform"
 	"toolfit/internal/packctl/value"
@@ -16,26 +15,40 @@ func (p *planner) planWanted() error {
 	}
 
 	for _, s := range p.Steps {
-		if s.Have == nil {
-			continue
-		}
-		normal, err := p.resolve(s)
-		if err != nil {
+		if err := p.planStep(s); err != nil {
 			return err
-		}
-
-		c := p.compare(s, normal)
-		s.Changes = c.changes
-		s.Resets = c.resets
-		if s.Stamp != nil {
-			p.planOurs(s, c)
-		} else {
-			p.planForeign(s, c)
 		}
 	}
 
 	p.spreadSkips()
+	p.remakeCarried()
 	p.checkReferences()
+	p.noteTwins()
+	return nil
+}
+
+func (p *planner) planStep(s *Step) error {
+	if s.Have == nil {
+		p.planMissing(s)
+		return nil
+	}
+	normal, err := p.resolve(s)
+	if err != nil {
+		return err
+	}
+
+	switch {
+	case s.Kind.Rows != nil:
+		p.planRow(s, normal)
+	case s.Kind.Single: // it is every pack's to set fields in
+		s.Adopted = true
+		p.holders[s.Have] = s
+		p.planOurs(s, p.compare(s, normal))
+	case s.Stamp != nil:
+		p.planOurs(s, p.compare(s, normal))
+	default:
+		p.planForeign(s, p.compare(s, normal))
+	}
 	return nil
 }
 
@@ -45,11 +58,11 @@ type hazards struct {
 	destroyed value.Path // the first change that would destroy data
 }
 
-func (p *planner) hazards(s *Step, c comparison) hazards {
-	h := hazards{fixed: c.firstAt(s.Kind.Paths.Fixed)}
+func (p *planner) hazards(s *Step) hazards {
+	h := hazards{fixed: s.firstWrittenAt(s.Kind.Paths.Fixed)}
 
 	// Where the platform file has no way to ask, the object is taken to hold data.
-	destructive := c.firstAt(s.Have.Destructive)
+	destructive := s.firstWrittenAt(s.Have.Destructive)
 	if destructive != nil && (!s.Kind.CanHoldData() || p.holdsData(s.Have)) {
 		h.destroyed = destructive
 	}
@@ -62,7 +75,8 @@ func (h hazards) describeLoss() string {
 
 // planForeign plans an object whose counterpart is not ours.
 func (p *planner) planForeign(s *Step, c comparison) {
-	h := p.hazards(s, c)
+	c.setChanges(s, holdNone)
+	h := p.hazards(s)
 
 	var choice Choice
 	switch {
@@ -76,7 +90,7 @@ func (p *planner) planForeign(s *Step, c comparison) {
 			p.block(CannotAdopt, "%s cannot adopt %s, since %s would have to change; reuse it or skip it.",
 				s.Name(), s.Have.ID, field)
 		}
-	case s.OwnedByParent() && len(c.changes) == 0:
+	case p.ownsByParent(s.Kind) && len(s.Changes) == 0:
 		s.Action = Reuse
 		s.Why = "it is as the pack has it; no stamped parent shows that it is ours"
 		return
@@ -117,91 +131,27 @@ func (p *planner) adopt(s *Step) {
 	p.holders[s.Have] = s
 }
 
-// planOurs plans an object whose counterpart has our stamp.
-func (p *planner) planOurs(s *Step, c comparison) {
-	if len(c.changes) == 0 {
+// planRow plans a row that the target has. Once it has been created whole, it is the customer's.
+func (p *planner) planRow(s *Step, normal value.Object) {
+	if s.Stamp != nil && s.Stamp.Fields == nil {
 		s.Action = Unchanged
-		if c.stale {
-			s.Action = Update
-			s.Why = "only the stamp is out of date"
-		}
 		return
 	}
 
-	switch p.askAboutOurs(s, c) {
-	case ChooseKeep:
-		s.Action = Keep
-	case ChooseReplace:
-		s.Action = Create
-		s.Replace = true
-	case ChooseOverwrite, ChooseDestroy:
-		s.Action = Update
-	}
-}
-
-// askAboutOurs returns what to do with one of ours that differs. Where nothing is at stake, it asks nobody.
-func (p *planner) askAboutOurs(s *Step, c comparison) Choice {
-	h := p.hazards(s, c)
+	c := p.compare(s, normal)
+	c.setChanges(s, holdEdits)
 	switch {
-	case h.fixed != nil && !s.Adopted && p.replaceable(s.Kind):
-		detail := fmt.Sprintf("to change %s, it must be deleted and made again", h.fixed)
-		return p.ask(s, Fixed, detail, ChooseReplace, ChooseKeep)
-	case h.fixed != nil:
-		return p.ask(s, Fixed, fmt.Sprintf("to change %s, give it another id in the pack", h.fixed), ChooseKeep)
-	case h.destroyed != nil:
-		return p.ask(s, Loses, h.describeLoss(), ChooseDestroy, ChooseKeep)
-	case s.Question != nil: // a person has picked this one among several
-		return ChooseOverwrite
-	case c.edited && s.OwnedByParent():
-		return p.ask(s, Edited, "it differs, and has no stamp to show which side changed", ChooseOverwrite, ChooseKeep)
-	case c.edited:
-		return p.ask(s, Edited, "", ChooseOverwrite, ChooseKeep)
-	}
-	return ChooseOverwrite
-}
-
-// replaceable reports whether deleting an object of the kind can touch nothing else.
-func (p *planner) replaceable(k *platform.Kind) bool {
-	if k.CanHoldData() {
-		return false
-	}
-	for _, other := range p.Pack.Platform.Order {
-		if slices.ContainsFunc(other.Refs, func(r *platform.Ref) bool { return r.Kind == k }) {
-			return false
-		}
-	}
-	return true
-}
-
-// spreadSkips skips all that depends on a skipped object.
-func (p *planner) spreadSkips() {
-	dependents := map[*Step][]*Step{}
-	var queue []*Step
-	for _, s := range p.Steps {
-		for _, link := range s.Want.Links {
-			if to := p.wanted[link.To]; to != nil {
-				dependents[to] = append(dependents[to], s)
-			}
-		}
-		if s.Action == Skip {
-			queue = append(queue, s)
-		}
-	}
-
-	for len(queue) > 0 {
-		skipped := queue[0]
-		queue = queue[1:]
-
-		for _, s := range dependents[skipped] {
-			if s.Action == Skip {
-				continue
-			}
-			s.Action = Skip
-			s.Why = fmt.Sprintf("it depends on %s, which is skipped", skipped.Name())
-			s.Question = nil
-			s.Replace = false
-			queue = append(queue, s)
-		}
+	case s.Stamp != nil && s.ChangesValues():
+		s.Action = Update
+		s.Why = "an earlier run created it, and stopped before it was whole"
+	case s.Stamp != nil:
+		s.Action = Unchanged
+		s.Changes = nil
+	case len(s.Changes) == 0:
+		s.Action = Reuse
+		s.Why = "it is there already, as the pack has it"
+	default:
+		p.planForeign(s, c)
 	}
 }
 
@@ -220,5 +170,24 @@ func (p *planner) checkReferences() {
 				p.block(MissingReference, "%s refers to %s, which neither the pack nor the target has.", s.Name(), link.To)
 			}
 		}
+	}
+}
+
+// noteTwins names each of ours that has a double which nobody owns, as a create that landed late leaves.
+func (p *planner) noteTwins() {
+	var twins []string
+	for _, s := range p.Steps {
+		if s.Stamp == nil || s.Kind.IDs != platform.ByServer {
+			continue
+		}
+		for _, o := range p.Matching(s.Kind, s.Have.Normal) {
+			if p.owner[o] == nil && value.Equal(s.Kind.Paths.ID.Remove(o.Normal), s.Kind.Paths.ID.Remove(s.Have.Normal)) {
+				twins = append(twins, fmt.Sprintf("%s (of %s)", o.Name(), s.Key))
+			}
+		}
+	}
+
+	if len(twins) > 0 {
+		p.Notes = append(p.Notes, "These are duplicates that no pack owns, and are left alone: "+firstFew(twins)+".")
 	}
 }

@@ -1,14 +1,15 @@
 package platform
 
 import (
+	"cmp"
 	"fmt"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"toolfit/internal/packctl/value"
 	"toolfit/internal/support/jq"
-	"toolfit/internal/support/yamlfile"
 )
 
 // A checker checks a platform file, and fills in the fields that follow from it. It keeps
@@ -17,8 +18,8 @@ import (
 // The parameter "at" is always a place in the file, as a path with dots.
 type checker struct {
 	*Platform
-	doc *yamlfile.Document
-	err error
+	docs documents
+	err  error
 }
 
 // need notes a mistake unless ok.
@@ -30,7 +31,27 @@ func (c *checker) need(ok bool, at, format string, args ...any) {
 
 func (c *checker) fail(at, format string, args ...any) {
 	if c.err == nil {
-		c.err = c.doc.Errorf(value.ParsePath(at), format, args...)
+		c.err = c.errorf(at, format, args...)
+	}
+}
+
+func (c *checker) errorf(at, format string, args ...any) error {
+	path := value.ParsePath(at)
+	return c.docs.at(path).Errorf(path, format, args...)
+}
+
+// unused notes a key that is given and would have no effect. A file of format 1 may have such keys, and still loads.
+func (c *checker) unused(given bool, at, why string) {
+	if !given {
+		return
+	}
+
+	path := value.ParsePath(at)
+	remark := c.errorf(at, "%s has no effect here, since %s; remove it", path[len(path)-1], why)
+	if c.Format == 1 {
+		c.Remarks = append(c.Remarks, remark)
+	} else if c.err == nil {
+		c.err = remark
 	}
 }
 
@@ -40,6 +61,7 @@ func (c *checker) checkPlatform() {
 	c.need(c.Name != "", "name", "add the platform's name")
 	c.need(len(c.Kinds) > 0, "kinds", "add at least one kind")
 	c.compile("", map[string]*Query{"reply": &c.Reply, "error": &c.Error})
+	c.checkHeaders()
 
 	c.orderKinds()
 	for _, k := range c.Order {
@@ -56,10 +78,48 @@ func (c *checker) checkPlatform() {
 
 	if c.MCP != nil {
 		c.compile("mcp.", map[string]*Query{"reply": &c.MCP.Reply})
-		c.checkRequest("mcp.deletes", c.MCP.Deletes, byMCP)
+		c.checkRequest("mcp.deletes", c.MCP.Deletes, byMCP, toRead)
+		c.checkLedger("mcp.ledger", c.MCP.Ledger)
 	}
-	if c.Ledger != nil {
-		c.checkLedger(c.Ledger)
+	c.checkLedger("ledger", c.Ledger)
+	c.checkExtras()
+}
+
+func (c *checker) checkHeaders() {
+	for _, name := range value.SortedKeys(c.Headers) {
+		at := "headers." + name
+		c.checkVars(at, c.Headers[name])
+		for _, found := range placeholder.FindAllStringSubmatch(c.Headers[name], -1) {
+			unknown := found[1] != "token" && !strings.HasPrefix(found[1], "var.")
+			c.unused(unknown, at, "only {token} and {var.NAME} are filled in these headers")
+		}
+	}
+}
+
+// checkExtras checks what only export, import and the limits use.
+func (c *checker) checkExtras() {
+	for i, limit := range c.Limits {
+		at := "limits." + strconv.Itoa(i)
+		if limit == nil || limit.Max == nil || c.Kinds[limit.Kind] == nil {
+			c.fail(at, "a limit needs max, and the name of a kind")
+			continue
+		}
+		c.compile(at+".", map[string]*Query{"counts": &limit.Counts})
+		c.checkRequest(at+".max", limit.Max, byHTTP, toRead)
+	}
+
+	for _, name := range value.SortedKeys(c.Omitted) {
+		c.need(c.Omitted[name] != nil, "omitted."+name, "add a request whose result is a count")
+		c.checkRequest("omitted."+name, c.Omitted[name], byHTTP, toRead)
+	}
+
+	for i, layout := range c.Import {
+		at := "import." + strconv.Itoa(i)
+		if layout == nil || layout.Name == "" || layout.Map.text == "" {
+			c.fail(at, "a format to import needs name and map")
+			continue
+		}
+		c.compile(at+".", map[string]*Query{"map": &layout.Map})
 	}
 }
 
@@ -80,7 +140,7 @@ func (c *checker) orderKinds() {
 	}
 
 	slices.SortStableFunc(c.Order, func(a, b *Kind) int {
-		return c.doc.Line("kinds", a.Name) - c.doc.Line("kinds", b.Name)
+		return slices.Compare(c.docs.place(a.Name), c.docs.place(b.Name))
 	})
 }
 
@@ -89,84 +149,28 @@ func (c *checker) isAbove(a, b *Kind) bool {
 	return a != nil && slices.Index(c.Order, a) < slices.Index(c.Order, b)
 }
 
-func (c *checker) checkLedger(l *Ledger) {
+func (c *checker) checkLedger(at string, l *Ledger) {
+	const defaultMax = 60_000 // bytes: under the 64 KB of the smallest common column for long text
+
+	if l == nil {
+		return
+	}
 	if l.Kind == nil || l.Name == "" || l.Text == "" {
-		c.fail("ledger", "a ledger needs kind, name and text")
+		c.fail(at, "a ledger needs kind, name and text")
 		return
 	}
 
 	l.Kind.Name = "ledger"
 	l.With = asJSON(l.With)
-	c.checkKind("ledger.kind", l.Kind)
+	l.Max = cmp.Or(l.Max, defaultMax)
+	c.checkKind(at+".kind", l.Kind)
 
 	for _, r := range []*Routes{l.Kind.Routes(false), l.Kind.MCP} {
 		if r != nil {
 			writable := r.Create != nil && r.Update != nil && r.Delete != nil
-			c.need(writable, "ledger.kind", "a ledger needs create, update and delete")
+			c.need(writable, at+".kind", "a ledger needs create, update and delete")
 		}
 	}
-}
-
-// A transport is the way by which a request reaches the platform.
-type transport int
-
-const (
-	byHTTP transport = iota
-	byMCP
-)
-
-func (c *checker) checkRoutes(at string, k *Kind, r *Routes, by transport) {
-	if r == nil || r.List == nil {
-		return
-	}
-	c.checkRequest(at+".list", r.List, by)
-	c.checkRequest(at+".create", r.Create, by)
-	c.checkRequest(at+".update", r.Update, by)
-	c.checkRequest(at+".delete", r.Delete, by)
-	c.checkRequest(at+".holds", r.Holds, by)
-
-	c.need(r.List.Uses("cursor") == r.List.Next.Set(), at+".list", "{cursor} and next go together")
-	if r.List.Each != "" {
-		c.need(c.isAbove(c.Kinds[r.List.Each], k), at+".list.each", "each must name a kind above this one")
-	}
-
-	// Without the object's id, a delete could mean every object.
-	if r.Delete != nil && !namesItsObject(r.Delete, k, by) {
-		c.fail(at+".delete", "the request does not say which object to delete; use a placeholder such as {%s}",
-			strings.Join(k.ID, "} and {"))
-	}
-}
-
-// namesItsObject reports whether a delete says which object it means, in its body or by a placeholder.
-func namesItsObject(r *Request, k *Kind, by transport) bool {
-	hasBody := by == byHTTP || r.Uses("body")
-	sendsIDs := r.Batch > 0 && hasBody
-	hasPlaceholder := slices.ContainsFunc(slices.Concat(k.ID, k.Match), r.Uses)
-	return sendsIDs || r.Send.Set() || hasPlaceholder
-}
-
-var requestLine = regexp.MustCompile(`^(GET|POST|PUT|PATCH|DELETE) +/\S*$`)
-
-func (c *checker) checkRequest(at string, r *Request, by transport) {
-	if r == nil {
-		return
-	}
-
-	if by == byMCP {
-		c.need(r.Tool != "" && r.HTTP == "", at, "a request under mcp needs tool, and no http")
-	} else {
-		c.need(requestLine.MatchString(r.HTTP) && r.Tool == "", at,
-			`http must be a method in capitals and a path, like "GET /labels"; tools go under mcp`)
-	}
-
-	r.Args = asJSON(r.Args)
-	for _, found := range placeholder.FindAllStringSubmatch(r.template(), -1) {
-		if name, isVar := strings.CutPrefix(found[1], "var."); isVar {
-			c.need(slices.Contains(c.Vars, name), at, "%s is not among vars", name)
-		}
-	}
-
-	c.compile(at+".", map[string]*Query{"send": &r.Send, "reply": &r.Reply, "next": &r.Next, "when": &r.When})
 }
 
 // compile compiles those of the queries that the file has. The place of each is prefix and its name.
@@ -181,7 +185,9 @@ func (c *checker) compile(prefix string, queries map[string]*Query) {
 		program, err := jq.Compile(q.text, "$current")
 		c.need(err == nil, at, "%s is not jq: %v", name, err)
 		q.program = program
-		q.where = fmt.Sprintf("%s:%d", c.doc.File, c.doc.Line(value.ParsePath(at)...))
+		path := value.ParsePath(at)
+		doc := c.docs.at(path)
+		q.where = fmt.Sprintf("%s:%d", doc.File, doc.Line(path...))
 	}
 }
 

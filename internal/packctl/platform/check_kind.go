@@ -11,6 +11,7 @@ import (
 
 // checkKind checks what a kind says about itself.
 func (c *checker) checkKind(at string, k *Kind) {
+	c.completeShape(at, k)
 	c.checkIdentity(at, k)
 
 	c.need(k.List != nil || k.MCP != nil, at, "add list, or mcp with a list")
@@ -21,16 +22,60 @@ func (c *checker) checkKind(at string, k *Kind) {
 
 	c.checkFields(at, k)
 	c.compile(at+".", map[string]*Query{
-		"read":      &k.Read,
-		"normalize": &k.Normalize,
-		"system":    &k.System,
-		"personal":  &k.Personal,
-		"part":      &k.Part,
-		"fragile":   &k.Fragile,
-		"secret":    &k.Secret,
+		"read":       &k.Read,
+		"normalize":  &k.Normalize,
+		"system":     &k.System,
+		"personal":   &k.Personal,
+		"per_target": &k.PerTarget,
+		"part":       &k.Part,
+		"fragile":    &k.Fragile,
+		"secret":     &k.Secret,
 	})
 	c.checkRoutes(at, k, k.Routes(false), byHTTP)
 	c.checkRoutes(at+".mcp", k, k.MCP, byMCP)
+	c.unused(k.List == nil && (k.Create != nil || k.Update != nil || k.Delete != nil), at, "its HTTP requests lack a list")
+	if k.Upload != nil {
+		c.need(k.Upload.Field != "", at+".upload", "add field, the name under which the content is sent")
+		c.checkRequest(at+".upload.download", k.Upload.Download, byHTTP, toRead)
+	}
+}
+
+// completeShape fills in what follows from single, rows and the place of the stamp.
+func (c *checker) completeShape(at string, k *Kind) {
+	if k.Single || k.Rows != nil {
+		c.need(len(k.ID) == 0 && k.IDs == "" && k.Stamp == Place{}, at, "single and rows take no id, ids or stamp")
+		k.ID = []string{"id"}
+		k.IDs = ByName
+		k.Stamp.Ledger = true
+	}
+	if k.Rows != nil {
+		c.completeRows(at+".rows", k)
+	}
+
+	if k.Stamp == (Place{}) && c.Ledger != nil {
+		k.Stamp.Ledger = true
+	}
+	k.Place = k.Stamp
+	if was := k.Stamp.Was; was != nil {
+		c.need(k.Stamp.Ledger, at+".stamp", `was goes with "ledger: true"`)
+		k.Place = Place{In: was.In, At: was.At, Parent: was.Parent}
+	}
+}
+
+func (c *checker) completeRows(at string, k *Kind) {
+	rows := k.Rows
+	rows.Kind = c.Kinds[rows.Of]
+	c.need(c.isAbove(rows.Kind, k) && len(rows.Kind.ID) == 1, at, "of must name a kind above this one, with an id of one field")
+	c.need(rows.Tables.text != "", at, "add tables")
+
+	c.compile(at+".", map[string]*Query{"tables": &rows.Tables})
+	c.checkRequest(at+".all", rows.All, byHTTP, toList)
+	c.need(rows.Single == nil || rows.Single.List != nil, at+".single", "add list")
+	c.checkRoutes(at+".single", k, rows.Single, byHTTP)
+
+	k.ID = []string{RowTable, RowKey}
+	k.Whole = append(k.Whole, RowValues+".*")
+	k.Refs = append(k.Refs, &Ref{At: []string{RowTable}, To: rows.Of, OnDelete: Cascade})
 }
 
 // checkIdentity checks that id, ids and match fit together.
@@ -52,7 +97,7 @@ func (c *checker) checkIdentity(at string, k *Kind) {
 
 // checkFields checks and parses a kind's lists of fields.
 func (c *checker) checkFields(at string, k *Kind) {
-	fields := slices.Concat(k.ID, k.Match, k.Ignore, k.Whole, k.Assumed, k.Unreadable, k.Unique, k.Fixed, k.Destructive)
+	fields := slices.Concat(k.ID, k.Match, k.Ignore, k.Whole, k.Assumed, k.Unreadable, k.Unique, k.Fixed, k.Destructive, k.Local)
 	fields = append(fields, value.SortedKeys(k.Defaults)...)
 	c.need(!slices.Contains(fields, ""), at, "a field's name is empty")
 
@@ -64,10 +109,18 @@ func (c *checker) checkFields(at string, k *Kind) {
 		Whole:       value.ParsePaths(k.Whole),
 		Assumed:     value.ParsePaths(k.Assumed),
 		Unreadable:  value.ParsePaths(k.Unreadable),
+		Hidden:      value.ParsePaths(k.Unreadable),
+		Local:       value.ParsePaths(k.Local),
 		Unique:      value.ParsePaths(k.Unique),
 		Fixed:       value.ParsePaths(k.Fixed),
 		Destructive: value.ParsePaths(k.Destructive),
-		Stamp:       value.ParsePath(cmp.Or(k.Stamp.In, k.Stamp.At)),
+		Stamp:       value.ParsePath(cmp.Or(k.Place.In, k.Place.At)),
+	}
+	if k.Version != "" {
+		k.Paths.Ignore = append(k.Paths.Ignore, value.ParsePath(k.Version))
+	}
+	if k.Upload != nil {
+		k.Paths.Hidden = append(k.Paths.Hidden, value.Path{k.Upload.Field})
 	}
 
 	for _, path := range slices.Concat(k.Paths.ID, k.Paths.Match, value.Paths{k.Paths.Stamp}) {
@@ -136,11 +189,11 @@ func (c *checker) checkStamp(at string, k *Kind) {
 	if place.Ledger {
 		c.need(c.Ledger != nil, at, "add a ledger at the top of the file")
 	}
-	if place.Parent != "" {
+	if parent := k.Place.Parent; parent != "" {
 		deletedWithParent := slices.ContainsFunc(k.Refs, func(r *Ref) bool {
-			return r != nil && r.To == place.Parent && r.OnDelete == Cascade
+			return r != nil && r.To == parent && r.OnDelete == Cascade
 		})
-		c.need(c.isAbove(c.Kinds[place.Parent], k) && deletedWithParent, at,
+		c.need(c.isAbove(c.Kinds[parent], k) && deletedWithParent, at,
 			`parent must be a kind above this one, among refs with "on_delete: cascade"`)
 	}
 }

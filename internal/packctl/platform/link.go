@@ -2,6 +2,7 @@ package platform
 
 import (
 	"regexp"
+	"slices"
 	"strings"
 
 	"toolfit/internal/packctl/value"
@@ -53,8 +54,8 @@ func (r *Ref) appendLinks(links []Link, object value.Object) []Link {
 		switch {
 		case len(leading) > 0:
 			parts := append(valuesAt(leading, object), found)
-			if id := r.Kind.joinID(parts); id != "" {
-				add(at, id)
+			if !slices.ContainsFunc(parts, isBlank) {
+				add(at, r.Kind.joinID(parts))
 			}
 		case r.withinText():
 			text, _ := found.(string)

@@ -8,7 +8,6 @@ import (
 	"toolfit/internal/support/suggest"
 	"toolfit/internal/support/textfile"
 	"toolfit/internal/support/usererror"
-	"toolfit/internal/support/yamlfile"
 	"toolfit/platforms"
 )
 
@@ -39,6 +38,9 @@ func builtIn(name string) (file, text string, err error) {
 	return file, string(data), nil
 }
 
+// A File is a platform file's name and text.
+type File struct{ Name, Text string }
+
 // Load reads and checks the platform that Source finds.
 func Load(name, dir string) (*Platform, error) {
 	file, text, err := Source(name, dir)
@@ -48,15 +50,14 @@ func Load(name, dir string) (*Platform, error) {
 	return Parse(file, text)
 }
 
-// Parse reads and checks a platform file's text.
+// Parse reads and checks a platform file's text, with the files that it extends.
 func Parse(file, text string) (*Platform, error) {
-	p := &Platform{}
-	doc, err := yamlfile.Parse(file, text, p)
+	p, docs, err := parseChain(File{Name: file, Text: text}, 0)
 	if err != nil {
 		return nil, err
 	}
 
-	c := &checker{Platform: p, doc: doc}
+	c := &checker{Platform: p, docs: docs}
 	c.checkPlatform()
 
 	// JSON sorts the kinds by name, so their order in the file is added.

@@ -33,21 +33,35 @@ func isBlank(v any) bool { return v == nil || v == any("") }
 
 var dotEscaper = strings.NewReplacer(`\`, `\\`, ".", `\.`)
 
-// joinID joins the parts of an id with dots, or returns "" if one is empty.
+// joinID joins the parts of an id with dots, or returns "" if all are empty or one is null.
 // Dots within the parts are escaped, so that two different ids never give the same text.
 func (k *Kind) joinID(parts []any) string {
+	if slices.Contains(parts, nil) {
+		return ""
+	}
+	return k.joinParts(parts)
+}
+
+func (k *Kind) joinParts(parts []any) string {
 	texts := make([]string, len(parts))
 	for i, part := range parts {
-		text := k.Spell(part)
-		if text == "" {
-			return ""
-		}
+		texts[i] = k.Spell(part)
 		if len(parts) > 1 {
-			text = dotEscaper.Replace(text)
+			texts[i] = dotEscaper.Replace(texts[i])
 		}
-		texts[i] = text
+	}
+
+	if strings.Join(texts, "") == "" {
+		return ""
 	}
 	return strings.Join(texts, ".")
+}
+
+// IdentifyListed is Identify for an object on the target, which may be a stranger's with null in a part of its id.
+// The field is missing only if the object has nothing at all where its id should be.
+func (k *Kind) IdentifyListed(object value.Object) (id string, missing bool) {
+	parts := valuesAt(k.Paths.ID, object)
+	return k.joinParts(parts), !slices.ContainsFunc(parts, func(part any) bool { return part != nil })
 }
 
 // Spell returns an id as text.
@@ -91,19 +105,29 @@ func (k *Kind) Listed(item any, parent value.Object) (value.Object, error) {
 	if !ok {
 		return nil, fmt.Errorf("the list of %s holds something that is not an object; check reply in the platform file", k.Name)
 	}
-	return k.Read.object(object, parent)
+
+	object, err := k.Read.object(object, parent)
+	return k.WithSingleID(object), err
+}
+
+// WithSingleID gives the one object of a single kind its id, which is the kind's name.
+func (k *Kind) WithSingleID(object value.Object) value.Object {
+	if !k.Single {
+		return object
+	}
+	return k.Paths.ID[0].Set(object, k.Name)
 }
 
 // Normal returns an object in the form in which it is compared.
 func (k *Kind) Normal(object value.Object) (value.Object, error) {
-	readable := k.Paths.Unreadable.Remove(object)
+	readable := k.Paths.Hidden.Remove(object)
 	normal, err := k.Normalize.object(readable, nil)
 	if err != nil {
 		return nil, err
 	}
 
 	// Once a stamp has been appended to a field, an empty text cannot be told from null there.
-	if k.Stamp.In != "" && k.Paths.Stamp.Get(normal) == any("") {
+	if k.Place.In != "" && k.Paths.Stamp.Get(normal) == any("") {
 		normal = k.Paths.Stamp.Set(normal, nil)
 	}
 	return normal, nil
@@ -120,13 +144,15 @@ func (k *Kind) Units(normal value.Object) []value.Unit {
 
 // isAboveStampField reports whether a path leads to an object with the text field that holds the stamp.
 func (k *Kind) isAboveStampField(path value.Path) bool {
-	return k.Stamp.In != "" && len(path) < len(k.Paths.Stamp) && path.Covers(k.Paths.Stamp)
+	return k.Place.In != "" && len(path) < len(k.Paths.Stamp) && path.Covers(k.Paths.Stamp)
 }
 
 // Hidden returns the values of an object that the target never shows.
-func (k *Kind) Hidden(object value.Object) []value.Unit {
+func (k *Kind) Hidden(object value.Object) []value.Unit { return unitsAt(k.Paths.Hidden, object) }
+
+func unitsAt(paths value.Paths, object value.Object) []value.Unit {
 	var units []value.Unit
-	for _, path := range k.Paths.Unreadable {
+	for _, path := range paths {
 		path.Each(object, func(at value.Path, found any) {
 			units = append(units, value.Unit{Path: at, Value: found})
 		})
@@ -137,7 +163,7 @@ func (k *Kind) Hidden(object value.Object) []value.Unit {
 // Secrets returns the paths at which the platform says that an object holds secrets.
 func (k *Kind) Secrets(object value.Object) (value.Paths, error) {
 	var paths value.Paths
-	for _, unit := range k.Hidden(object) {
+	for _, unit := range unitsAt(k.Paths.Unreadable, object) {
 		paths = append(paths, unit.Path)
 	}
 
@@ -153,6 +179,19 @@ func (k *Kind) Secrets(object value.Object) (value.Paths, error) {
 // Default returns what a field goes back to.
 func (k *Kind) Default(path value.Path) any { return k.Defaults[path.String()] }
 
+// HasDefault reports whether the platform file says what a field goes back to.
+func (k *Kind) HasDefault(path value.Path) bool {
+	_, has := k.Defaults[path.String()]
+	return has
+}
+
+// IsDefault reports whether a value is what a field has when nobody sets it. All empty values count as the same.
+func (k *Kind) IsDefault(path value.Path, v any) bool {
+	fallback := k.Default(path)
+	bothEmpty := isBlank(value.Plain(v)) && isBlank(value.Plain(fallback))
+	return bothEmpty || value.Equal(v, fallback)
+}
+
 // Mark returns the object with a stamp, if its kind has a field for one.
 func (k *Kind) Mark(object value.Object, s *stamp.Stamp) value.Object {
 	if s == nil {
@@ -161,10 +200,10 @@ func (k *Kind) Mark(object value.Object, s *stamp.Stamp) value.Object {
 
 	path := k.Paths.Stamp
 	switch {
-	case k.Stamp.In != "":
+	case k.Place.In != "":
 		unstamped, _, _ := stamp.Cut(value.Text(path.Get(object)))
 		return path.Set(object, s.Append(unstamped))
-	case k.Stamp.At != "":
+	case k.Place.At != "":
 		return path.Set(object, s.String())
 	}
 	return object
@@ -179,7 +218,7 @@ func (k *Kind) Unmark(object value.Object) (value.Object, *stamp.Stamp, error) {
 	switch {
 	case s == nil:
 		return object, nil, err
-	case k.Stamp.In == "":
+	case k.Place.In == "":
 		return k.withoutStampKey(object), s, nil
 	case rest == "":
 		return path.Set(object, k.Default(path)), s, nil

@@ -11,18 +11,22 @@ import (
 
 // A Request is an HTTP request or the call of a tool.
 type Request struct {
-	HTTP      string         `json:"http,omitempty" jsonschema:"A method and a path, such as PATCH /labels/{id}."`
-	Tool      string         `json:"tool,omitempty" jsonschema:"The tool's name."`
-	Args      map[string]any `json:"args,omitempty" jsonschema:"The tool's arguments. \"{body}\" stands for what is sent."`
-	Send      Query          `json:"send,omitempty" jsonschema:"jq: shapes each object before it is sent. $current is the object on the target."`
-	Reply     Query          `json:"reply,omitempty" jsonschema:"jq: takes the result out of this request's reply."`
-	Next      Query          `json:"next,omitempty" jsonschema:"jq: gives the next {cursor} from a list's reply."`
-	When      Query          `json:"when,omitempty" jsonschema:"jq, for holds: false for an object that cannot hold data."`
-	Batch     int            `json:"batch,omitempty" jsonschema:"The body is a list of up to this many objects, or of ids for a delete."`
-	Ordered   bool           `json:"ordered,omitempty" jsonschema:"A batch is written in order, so that an object may refer to an earlier one."`
-	LastAlone bool           `json:"last_alone,omitempty" jsonschema:"The last object is sent by itself and not in a list, for servers that refresh a cache only then."`
-	Full      bool           `json:"full,omitempty" jsonschema:"An update sends the whole object and not only the fields that change."`
-	Each      string         `json:"each,omitempty" jsonschema:"For list: an earlier kind. The request is made for each of its objects, which fill the placeholders."`
+	HTTP      string            `json:"http,omitempty" jsonschema:"A method and a path, such as PATCH /labels/{id}."`
+	Headers   map[string]string `json:"headers,omitempty" jsonschema:"Sent with this request, with its placeholders filled. One that is empty then is left out."`
+	Tool      string            `json:"tool,omitempty" jsonschema:"The tool's name."`
+	Args      map[string]any    `json:"args,omitempty" jsonschema:"The tool's arguments. \"{body}\" stands for what is sent."`
+	Send      Query             `json:"send,omitempty" jsonschema:"jq: shapes each object before it is sent. $current is the object on the target."`
+	Reply     Query             `json:"reply,omitempty" jsonschema:"jq: takes the result out of this request's reply."`
+	Next      Query             `json:"next,omitempty" jsonschema:"jq: gives the next {cursor} from a list's reply."`
+	Total     Query             `json:"total,omitempty" jsonschema:"jq: gives the number of all objects from a list's reply. $current has its headers."`
+	FirstPage *int              `json:"first_page,omitempty" jsonschema:"The first {page}. Without it, a list asks for page 0 and from page 1 on."`
+	When      Query             `json:"when,omitempty" jsonschema:"jq, for holds: false for an object that cannot hold data."`
+	Covers    bool              `json:"covers,omitempty" jsonschema:"For holds: if the object holds no data, neither does any that is deleted with it."`
+	Batch     int               `json:"batch,omitempty" jsonschema:"The body is a list of up to this many objects, or of ids for a delete."`
+	Ordered   bool              `json:"ordered,omitempty" jsonschema:"A batch is written in order, so that an object may refer to an earlier one."`
+	LastAlone bool              `json:"last_alone,omitempty" jsonschema:"The last object is sent by itself and not in a list, for servers that refresh a cache only then."`
+	Full      bool              `json:"full,omitempty" jsonschema:"An update sends the whole object and not only the fields that change."`
+	Each      string            `json:"each,omitempty" jsonschema:"For list: an earlier kind. The request is made for each of its objects, which fill the placeholders."`
 }
 
 func (r *Request) String() string {
@@ -35,7 +39,15 @@ func (r *Request) String() string {
 var placeholder = regexp.MustCompile(`\{([\w.-]+)\}`)
 
 // template returns a text that holds all of the request's placeholders.
-func (r *Request) template() string { return r.HTTP + string(value.Encode(r.Args)) }
+func (r *Request) template() string {
+	return r.HTTP + string(value.Encode(r.Args)) + string(value.Encode(r.Headers))
+}
+
+// Method returns the HTTP method, or "" for a tool.
+func (r *Request) Method() string {
+	method, _, _ := strings.Cut(r.HTTP, " ")
+	return method
+}
 
 // Uses reports whether the request has a placeholder.
 func (r *Request) Uses(name string) bool { return strings.Contains(r.template(), "{"+name+"}") }
@@ -47,6 +59,9 @@ type Fill func(name string) any
 func (f Fill) value(braced string) any { return f(braced[1 : len(braced)-1]) }
 
 func (f Fill) text(braced string) string { return value.Text(f.value(braced)) }
+
+// In returns a text with its placeholders filled.
+func (f Fill) In(text string) string { return placeholder.ReplaceAllStringFunc(text, f.text) }
 
 // Address returns the method and the path, with each value escaped for its place.
 func (r *Request) Address(fill Fill) (method, address string, err error) {
@@ -82,7 +97,7 @@ func (r *Request) Arguments(fill Fill) value.Object {
 		if standsAlone {
 			return fill.value(text)
 		}
-		return placeholder.ReplaceAllStringFunc(text, fill.text)
+		return fill.In(text)
 	}
 	args := value.Map(r.Args, nil, fillIn).(value.Object)
 

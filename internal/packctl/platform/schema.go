@@ -27,12 +27,12 @@ func Schema() []byte {
 
 	schema.Schema = "http://json-schema.org/draft-07/schema#"
 	schema.Title = "A packctl platform"
-	schema.Properties["format"].Enum = []any{Format}
+	schema.Properties["format"].Enum = []any{1, Format}
 
 	kind := schema.Properties["kinds"].AdditionalProperties
 	kind.Properties["ids"].Enum = []any{ByName, ByClient, ByUUID, ByServer}
-	ledgerKind := schema.Properties["ledger"].Properties["kind"]
-	ledgerKind.Required = []string{"id", "ids"} // it has no stamp
+	kind.Types = []string{"null", "object"} // null takes a kind out of the file that this one extends
+	kind.Type = ""
 
 	data, _ := json.MarshalIndent(schema, "", "  ")
 	return append(data, '\n')

@@ -42,6 +42,9 @@ func (b budget) doubled() budget { return budget{lines: b.lines, width: 2 * b.wi
 
 func (b budget) clip(text string) string { return display.Clip(display.Line(text), b.width) }
 
+// abridge keeps both ends of an error, since what failed stands first and a database gives the cause last.
+func (b budget) abridge(text string) string { return display.Abridge(text, b.width/2, b.width/2) }
+
 // list returns the lines that fit, and a count of the others.
 func (b budget) list(lines []string) (shown []string) {
 	for _, line := range lines[:min(len(lines), b.lines)] {

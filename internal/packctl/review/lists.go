@@ -75,15 +75,17 @@ func groupQuestions(items []*Item, alike bool) (groups [][]*Item) {
 func (i *Item) questionHint() (hint string, ok bool) {
 	q := i.Question
 	switch q.Reason {
-	case plan.Ambiguous: // the choices name the candidates
+	case plan.Ambiguous, plan.Deleted: // the choices say the rest
 		return "", false
 	case plan.Gone:
 		return q.Detail, i.ownedByParent
 	case plan.Foreign:
-		return "differs in " + i.paths(), len(i.Fields) > 0
+		return "differs in " + i.paths(isWritten), len(i.Fields) > 0
+	case plan.Conflict:
+		return "in " + i.paths(isConflict), true
 	case plan.Edited:
 		if !i.ownedByParent {
-			return "differs in " + i.paths(), true
+			return "differs in " + i.paths(isEdited), true
 		}
 	}
 	return q.Detail, true
@@ -98,11 +100,22 @@ func (r *Report) details(action plan.Action) (lines []string) {
 
 		detail := item.Why
 		if action == plan.Update {
-			detail = cmp.Or(item.paths(), item.Why)
+			detail = cmp.Or(item.paths(isWritten), item.Why)
 		} else if q := item.Question; q != nil {
 			detail = cmp.Or(q.Detail, string(q.Reason))
 		}
 		lines = append(lines, withDetail(item.label(), detail))
+	}
+	return lines
+}
+
+// editsThatStay has a line for each item with edits on the target that a deploy leaves in place.
+func (r *Report) editsThatStay() (lines []string) {
+	for _, item := range r.Items {
+		settled := item.Action == plan.Update || item.Action == plan.Unchanged || item.Action == plan.Release
+		if paths := item.paths(stays); settled && paths != "" {
+			lines = append(lines, withDetail(item.label(), paths))
+		}
 	}
 	return lines
 }

@@ -3,9 +3,9 @@
 package review
 
 import (
-	"slices"
 	"strings"
 
+	"toolfit/internal/packctl/merge"
 	"toolfit/internal/packctl/plan"
 	"toolfit/internal/packctl/target"
 	"toolfit/internal/support/display"
@@ -24,6 +24,8 @@ type Report struct {
 	Target     string     `json:"target"`
 	URL        string     `json:"url"`
 	Production bool       `json:"production"`
+	Installed  string     `json:"installed,omitempty"` // the version that the target had
+	HasWork    bool       `json:"has_work,omitempty"`  // carrying it out would write, even if only stamps or the ledger
 	Blocks     []string   `json:"blocks,omitempty"`
 	Notes      []string   `json:"notes,omitempty"`
 	Run        *Run       `json:"run,omitempty"`
@@ -62,6 +64,8 @@ type Item struct {
 	Question *plan.Question `json:"question,omitempty"`
 	Fields   []Field        `json:"fields,omitempty"`
 	Outcome  Outcome        `json:"outcome,omitempty"`
+	Drift    bool           `json:"drift,omitempty"`   // it was edited or deleted on the target
+	Restamp  bool           `json:"restamp,omitempty"` // it is unchanged, but its stamp is moved or renewed
 
 	// Only a summary needs these, and they are not stored.
 	carried       bool // another object's delete takes it along
@@ -79,6 +83,8 @@ func New(p *plan.Plan, t *target.Target, redact func(string) string) *Report {
 		Target:     t.Name,
 		URL:        t.URL,
 		Production: t.IsProduction(),
+		Installed:  p.Installed(),
+		HasWork:    p.HasWork(),
 		Basis:      p.Basis,
 	}
 
@@ -103,6 +109,8 @@ func newItem(s *plan.Step, redact func(string) string) *Item {
 		Why:           s.Why,
 		Question:      s.Question,
 		Fields:        fields(s, redact),
+		Drift:         s.Drifted,
+		Restamp:       s.Restamp,
 		carried:       s.With != nil,
 		ownedByParent: s.OwnedByParent(),
 	}
@@ -110,7 +118,7 @@ func newItem(s *plan.Step, redact func(string) string) *Item {
 	switch {
 	case item.carried:
 		item.Why = "it goes with " + s.With.Name().String()
-	case s.Action == plan.Update && s.Stamp == nil:
+	case s.Action == plan.Update && s.Stamp == nil && !s.Kind.Single:
 		item.Why = "it is adopted"
 	}
 	return item
@@ -134,19 +142,30 @@ func (i *Item) label() string {
 	return name + " (" + display.Clip(i.Title, maxTitle) + ")"
 }
 
-// paths names the item's first few fields.
-func (i *Item) paths() string {
+// paths names the first few of the item's fields that are picked.
+func (i *Item) paths(picked func(Field) bool) string {
 	const shown = 3
 
 	var paths []string
-	for _, f := range i.Fields[:min(len(i.Fields), shown)] {
-		paths = append(paths, display.Clip(f.Path, maxPath))
-	}
-	if len(i.Fields) > shown {
-		paths = append(paths, "…")
+	for _, f := range i.Fields {
+		switch {
+		case !picked(f):
+		case len(paths) == shown:
+			return strings.Join(append(paths, "…"), ", ")
+		default:
+			paths = append(paths, display.Clip(f.Path, maxPath))
+		}
 	}
 	return strings.Join(paths, ", ")
 }
+
+func isWritten(f Field) bool { return !f.Stays }
+
+func stays(f Field) bool { return f.Stays }
+
+func isEdited(f Field) bool { return f.Changed != merge.InPack }
+
+func isConflict(f Field) bool { return f.Changed == merge.Both }
 
 // withDetail puts a colon and the detail after a text, if there is a detail.
 func withDetail(text, detail string) string { return strings.TrimSuffix(text+": "+detail, ": ") }
@@ -161,12 +180,26 @@ func (r *Report) Count(action plan.Action) (n int) {
 	return n
 }
 
+// Drift returns the number of objects that were edited or deleted on the target.
+func (r *Report) Drift() int { return len(r.with(func(i *Item) bool { return i.Drift })) }
+
+func (r *Report) restamps() int { return len(r.with(func(i *Item) bool { return i.Restamp })) }
+
+func (r *Report) with(picked func(*Item) bool) (items []*Item) {
+	for _, item := range r.Items {
+		if picked(item) {
+			items = append(items, item)
+		}
+	}
+	return items
+}
+
 func (r *Report) withAction(action plan.Action) []*Item {
-	return slices.DeleteFunc(slices.Clone(r.Items), func(i *Item) bool { return i.Action != action })
+	return r.with(func(i *Item) bool { return i.Action == action })
 }
 
 func (r *Report) withOutcome(outcome Outcome) []*Item {
-	return slices.DeleteFunc(slices.Clone(r.Items), func(i *Item) bool { return i.Outcome != outcome })
+	return r.with(func(i *Item) bool { return i.Outcome == outcome })
 }
 
 // Succeeded reports whether a run wrote everything, and it all read back as written.

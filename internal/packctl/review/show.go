@@ -96,7 +96,7 @@ func (r *Report) overview() []string {
 func (i *Item) isRoutine() bool {
 	simple := i.Action == plan.Create || i.Action == plan.Unchanged
 	wentWell := i.Outcome == NoOutcome || i.Outcome == Done
-	return simple && wentWell && i.Question == nil
+	return simple && wentWell && i.Question == nil && !i.Drift
 }
 
 // paginate returns at least one page, even if it is empty.
@@ -149,7 +149,7 @@ func (i *Item) fieldLines(full bool) (lines []string) {
 		if n == maxDifferences && !full {
 			return append(lines, fmt.Sprintf("  and %d more fields; name the object to see them", len(i.Fields)-n))
 		}
-		lines = append(lines, fmt.Sprintf("  %s: target %s, pack %s", f.Path, f.Target, f.Pack))
+		lines = append(lines, "  "+f.describe())
 	}
 	return lines
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/google/renameio/v2/maybe"
 
 	"toolfit/internal/packctl/value"
+	"toolfit/internal/support/fingerprint"
 	"toolfit/internal/support/usererror"
 )
 
@@ -38,11 +39,14 @@ func (s Store) reports() string { return filepath.Join(string(s), "reports") }
 
 func (s Store) path(hash string) string { return filepath.Join(s.reports(), hash+".json") }
 
-// Journal returns the file for a pack's writes to a target.
-func (s Store) Journal(r *Report) string {
+// Locks returns the folder in which runs show that they are alive.
+func (s Store) Locks() string { return filepath.Join(string(s), "leases") }
+
+// Journal returns the file for a pack's writes to the target with an identity.
+func (s Store) Journal(pack string, identity any) string {
 	const digits = 8 // of the target's fingerprint: enough to tell one user's targets apart
 
-	return filepath.Join(string(s), "journals", r.Pack+"-"+r.targetFingerprint()[:digits]+".jsonl")
+	return filepath.Join(string(s), "journals", pack+"-"+fingerprint.Of(identity)[:digits]+".jsonl")
 }
 
 // Save writes a report, sets its Path, and removes the oldest beyond Kept.

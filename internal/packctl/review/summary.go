@@ -51,7 +51,11 @@ func (r *Report) writePlan(out *strings.Builder, b budget) {
 	fmt.Fprintf(out, "Plan %s: %d to create, %d to update, %d to delete, %d unchanged, %d to decide\n",
 		r.Plan, counts[plan.Create], counts[plan.Update], counts[plan.Delete], counts[plan.Unchanged], counts[plan.Open])
 
+	if r.Installed != "" && r.Installed != r.Version {
+		fmt.Fprintf(out, "The target has version %s.\n", b.clip(r.Installed))
+	}
 	r.writeActions(out, b)
+	b.section(out, "Drift, which stays as the target has it:", r.editsThatStay())
 	b.section(out, "A person must decide:", r.questions(b))
 	b.section(out, "It cannot be carried out:", r.Blocks)
 	b.section(out, "Note:", r.Notes)
@@ -95,6 +99,9 @@ func (r *Report) writeRun(out *strings.Builder, b budget) {
 	if counts[plan.Release] > 0 {
 		fmt.Fprintf(out, "Lost only the stamp: %d\n", counts[plan.Release])
 	}
+	if n := r.restamps(); n > 0 && r.Run.Error == "" {
+		fmt.Fprintf(out, "Stamps moved or renewed: %d\n", n)
+	}
 	if r.Uninstall {
 		b.section(out, "Left as they are:", r.details(plan.Keep))
 	}
@@ -116,7 +123,7 @@ func (r *Report) writeStop(out *strings.Builder, b budget) {
 		}
 	}
 
-	fmt.Fprintf(out, "Stopped: %s\n", b.doubled().clip(r.Run.Error))
+	fmt.Fprintf(out, "Stopped: %s\n", display.Line(b.doubled().abridge(r.Run.Error)))
 	count("Done", Done)
 	count("In the failed request", Failed)
 	count("Not sent", NotSent)
@@ -138,6 +145,8 @@ type jsonSummary struct {
 	Reuse      int      `json:"reuse,omitempty"`
 	Skip       int      `json:"skip,omitempty"`
 	Keep       int      `json:"keep,omitempty"`
+	Drift      int      `json:"drift,omitempty"`
+	Restamp    int      `json:"restamp,omitempty"`
 	Questions  []string `json:"questions,omitempty"`
 	Blocks     []string `json:"blocks,omitempty"`
 	Notes      []string `json:"notes,omitempty"`
@@ -170,6 +179,8 @@ func (r *Report) jsonSummary(b budget) jsonSummary {
 		Reuse:      r.Count(plan.Reuse),
 		Skip:       r.Count(plan.Skip),
 		Keep:       r.Count(plan.Keep),
+		Drift:      r.Drift(),
+		Restamp:    r.restamps(),
 		Questions:  b.list(r.questions(b)),
 		Blocks:     b.list(r.Blocks),
 		Notes:      b.list(r.Notes),
@@ -180,7 +191,7 @@ func (r *Report) jsonSummary(b budget) jsonSummary {
 
 	if r.Run != nil {
 		s.Writes = &r.Run.Requests
-		s.Error = display.Clip(r.Run.Error, b.doubled().width)
+		s.Error = b.doubled().abridge(r.Run.Error)
 		s.Journal = r.Run.Journal
 	}
 	return s

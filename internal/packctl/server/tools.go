@@ -2,6 +2,7 @@ package server
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -112,13 +113,22 @@ func (s *server) handler(tool jobTool) mcp.ToolHandlerFor[jobArgs, any] {
 		// Once writing has begun, the model needs the report more than an error.
 		began := report != nil && report.Run != nil
 		if report == nil || (err != nil && !began) {
-			return nil, nil, err
+			return nil, nil, s.withoutPaths(err)
 		}
 
 		s.plans.Store(report.Plan, true)
 		failed := began && !report.Succeeded()
 		return textResult(report.Summary(s.nextStep(report)), failed), nil, nil
 	}
+}
+
+// withoutPaths names the targets as the model knows them, so that an error does not tell it where the tokens are.
+func (s *server) withoutPaths(err error) error {
+	text := err.Error()
+	for name, file := range s.targets {
+		text = strings.ReplaceAll(text, file, "the target file of "+name)
+	}
+	return errors.New(text)
 }
 
 // run plans, or carries out the plan that the arguments name.

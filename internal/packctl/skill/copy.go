@@ -22,22 +22,24 @@ func copyPack(p *pack.Pack, from, to string) error {
 	}
 
 	if platform.IsPath(p.Manifest.Platform) {
-		return copyPlatform(p.Manifest, from, to)
+		return copyPlatform(p, to)
 	}
 	return nil
 }
 
-// copyPlatform puts a pack's platform file, which may lie outside its folder, into the copy, and points pack.yaml at it.
-func copyPlatform(manifest pack.Manifest, from, to string) error {
-	source, _, _ := platform.Source(manifest.Platform, from)
-	manifest.Platform = "platform.yaml"
+// copyPlatform puts a pack's platform files, which may lie outside its folder, into the copy, and points pack.yaml at them.
+func copyPlatform(p *pack.Pack, to string) error {
+	manifest := p.Manifest
+	manifest.Platform = platform.CopyName
 	data, err := yaml.Marshal(manifest)
 	if err != nil {
 		return err
 	}
 
-	if err := copyFile(source, filepath.Join(to, manifest.Platform), 0o666); err != nil {
-		return err
+	for name, text := range p.Platform.Copies() {
+		if err := os.WriteFile(filepath.Join(to, name), []byte(text), 0o666); err != nil {
+			return err
+		}
 	}
 	return os.WriteFile(filepath.Join(to, pack.ManifestFile), data, 0o666)
 }

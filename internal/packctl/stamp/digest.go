@@ -15,9 +15,8 @@ import (
 
 // A Digest is the exclusive or of one hash for each unit that was written.
 //
-// A pack's next version may set other fields than the last, and the stamp has no
-// room for a list of them. With this digest none is needed: if some of the units
-// now on the target add up to it, those were written and nobody has edited them.
+// It is all that a stamp of format 1 or a short one has. No list of fields is needed with it: if
+// some of the units now on the target add up to it, those were written and nobody has edited them.
 type Digest [16]byte
 
 // Sum returns the digest of the units.

@@ -4,6 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"net/http"
+	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -16,8 +19,15 @@ import (
 
 // A transport makes one request and returns its whole reply.
 type transport interface {
-	send(ctx context.Context, r *platform.Request, fill platform.Fill, body any) (any, error)
+	send(ctx context.Context, call Call, fill platform.Fill) (reply, error)
 	close()
+}
+
+// A reply is all that a server has answered.
+type reply struct {
+	body   any         // parsed, unless the call asks for the bytes
+	header http.Header // nil for a tool's
+	url    *url.URL    // of the request; nil for a tool's
 }
 
 // A Client makes requests to one target. It is safe for concurrent use.
@@ -27,6 +37,7 @@ type Client struct {
 
 	vars      map[string]string
 	transport transport
+	clock     clock
 
 	mu      sync.Mutex // guards secrets
 	secrets map[string]bool
@@ -41,7 +52,7 @@ func NewClient(t *Target, p *platform.Platform, vars map[string]string) (*Client
 	c := &Client{Target: t, Platform: p, vars: vars, secrets: map[string]bool{}}
 	c.Hide(t.Token)
 	if !t.ByMCP() {
-		c.transport = &rest{Client: c, http: newHTTP(t, p)}
+		c.transport = &rest{Client: c, http: c.newHTTP()}
 		return c, nil
 	}
 
@@ -83,10 +94,13 @@ func (c *Client) Routes(k *platform.Kind) *platform.Routes { return k.Routes(c.T
 // A Call is a request with all that fills it.
 type Call struct {
 	Request *platform.Request
-	Object  value.Object // its fields are the placeholders
-	Current value.Object // for an update, as it is before: {current.FIELD}
+	Object  value.Object   // its fields are the placeholders
+	Current value.Object   // for an update, as it is before: {current.FIELD}
+	Extra   map[string]any // further placeholders, which come before the object's fields
 	Body    any
-	paging  map[string]any
+
+	url   *url.URL // if set, it stands in place of the request's path
+	bytes bool     // the reply is not JSON
 }
 
 // fill gives the values of a call's placeholders.
@@ -98,7 +112,7 @@ func (c *Client) fill(call Call) platform.Fill {
 		if name, ok := strings.CutPrefix(name, "current."); ok && call.Current != nil {
 			return value.ParsePath(name).Get(call.Current)
 		}
-		if v, ok := call.paging[name]; ok {
+		if v, ok := call.Extra[name]; ok {
 			return v
 		}
 		if name == "body" {
@@ -108,42 +122,63 @@ func (c *Client) fill(call Call) platform.Fill {
 	}
 }
 
+// Address returns where a call goes, so that calls can be told apart by that.
+func (c *Client) Address(call Call) string {
+	if call.Request.Tool != "" {
+		call.Body = nil
+		return call.Request.Tool + string(value.Encode(call.Request.Arguments(c.fill(call))))
+	}
+	method, address, _ := call.Request.Address(c.fill(call))
+	return method + " " + address
+}
+
 // Send makes a call once, and returns the result in its reply.
 func (c *Client) Send(ctx context.Context, call Call) (any, error) {
-	reply, err := c.send(ctx, call)
+	answer, err := c.send(ctx, call)
 	if err != nil {
 		return nil, err
 	}
-	return c.result(call.Request, reply, call.Object)
+	return c.result(call.Request, answer.body, call.Object)
 }
 
 // read makes a call that changes nothing, and so can be repeated freely. It returns the whole reply.
-func (c *Client) read(ctx context.Context, call Call) (reply any, err error) {
-	err = retryRead(ctx, func() (err error) {
-		reply, err = c.send(ctx, call)
+func (c *Client) read(ctx context.Context, call Call) (answer reply, err error) {
+	if call.Request.Send.Set() { // a read has a body only if the platform file shapes one
+		input := value.Object{}
+		maps.Copy(input, call.Object)
+		maps.Copy(input, call.Extra)
+		call.Body, err = call.Request.Send.Run(input, call.Object)
+		if err != nil {
+			return reply{}, err
+		}
+	}
+
+	err = c.retryRead(ctx, func() (err error) {
+		answer, err = c.send(ctx, call)
 		return err
 	})
-	return reply, err
+	return answer, err
 }
 
 // send makes a call once, and returns the whole reply.
-func (c *Client) send(ctx context.Context, call Call) (any, error) {
-	ctx, cancel := context.WithTimeout(ctx, c.Target.timeout)
+func (c *Client) send(ctx context.Context, call Call) (reply, error) {
+	timeout := c.Target.Times.Timeout
+	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
-	reply, err := c.transport.send(ctx, call.Request, c.fill(call), call.Body)
+	answer, err := c.transport.send(ctx, call, c.fill(call))
 	if err != nil && errors.Is(ctx.Err(), context.DeadlineExceeded) {
-		message := fmt.Sprintf("no reply in %v; timeout in the target file sets that limit", c.Target.timeout)
-		return nil, &Failure{Outcome: Pending, Message: message}
+		message := fmt.Sprintf("no reply in %v; timeout in the target file sets that limit", timeout)
+		return reply{}, &Failure{Outcome: Pending, Message: message}
 	}
-	if err != nil {
-		return nil, err
+	if err != nil || call.bytes {
+		return answer, err
 	}
 
-	if message := c.errorIn(reply); message != "" {
-		return nil, &Failure{Outcome: Refused, Message: message}
+	if message := c.errorIn(answer.body); message != "" {
+		return reply{}, &Failure{Outcome: Refused, Message: message}
 	}
-	return reply, nil
+	return answer, nil
 }
 
 // errorIn returns the server's words if a reply tells of an error, whatever its status.

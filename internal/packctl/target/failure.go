@@ -6,6 +6,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"slices"
 	"time"
 
 	"toolfit/internal/support/retry"
@@ -40,6 +41,18 @@ func (f *Failure) Error() string {
 // ClientError reports whether the server answered with a status of 4xx.
 func (f *Failure) ClientError() bool {
 	return f.Status >= http.StatusBadRequest && f.Status < http.StatusInternalServerError
+}
+
+// HasStatus reports whether an error is a failure with one of the statuses.
+func HasStatus(err error, statuses ...int) bool {
+	f, ok := errors.AsType[*Failure](err)
+	return ok && slices.Contains(statuses, f.Status)
+}
+
+// isRefusal reports whether the server has understood a request, and turned it down.
+func isRefusal(err error) bool {
+	f, ok := errors.AsType[*Failure](err)
+	return ok && f.Outcome == Refused && !f.serverError()
 }
 
 // serverError reports whether the server answered with a status of 500 or more.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"net/http"
 
 	"toolfit/internal/packctl/platform"
 	"toolfit/internal/packctl/value"
@@ -22,11 +23,16 @@ func (c *Client) List(ctx context.Context, k *platform.Kind) ([]*Object, error) 
 
 	byID := map[string]*Object{}
 	for _, parent := range parents {
-		if err := c.readPages(ctx, k, parent.Body, byID); err != nil {
+		p := &pager{Client: c, kind: k, call: Call{Request: request, Object: parent.Body}, found: byID}
+		if err := p.readAll(ctx); err != nil {
 			return nil, fmt.Errorf("listing %s (%s): %w", k.Name, request, err)
 		}
 	}
+	return c.inOrder(byID), nil
+}
 
+// inOrder returns the objects by id, and takes note of their secrets.
+func (c *Client) inOrder(byID map[string]*Object) []*Object {
 	objects := make([]*Object, 0, len(byID))
 	for _, id := range value.SortedKeys(byID) {
 		o := byID[id]
@@ -35,7 +41,7 @@ func (c *Client) List(ctx context.Context, k *platform.Kind) ([]*Object, error) 
 			c.Hide(value.Text(path.Get(o.Body)))
 		}
 	}
-	return objects, nil
+	return objects
 }
 
 // parents returns the objects for each of which a list is asked for. For a plain list, that is one empty object.
@@ -47,83 +53,25 @@ func (c *Client) parents(ctx context.Context, list *platform.Request) ([]*Object
 	return c.List(ctx, each)
 }
 
-// readPages adds a list's objects to byID. It reads until the cursor ends or a page
-// has nothing new. A short page proves nothing, since servers cap the size silently.
-func (c *Client) readPages(ctx context.Context, k *platform.Kind, parent value.Object, byID map[string]*Object) error {
-	request := c.Routes(k).List
-	numbered := request.Uses("page") || request.Uses("offset")
-	offset := 0
-	var cursor any
-	seenCursors := map[string]bool{}
-
-	for page := 1; ; page++ {
-		paging := map[string]any{"page": page, "offset": offset, "cursor": cursor}
-		reply, err := c.read(ctx, Call{Request: request, Object: parent, paging: paging})
-		if err != nil {
-			return err
-		}
-		objects, err := c.objectsOnPage(k, reply, parent)
-		if err != nil {
-			return err
-		}
-
-		before := len(byID)
-		for _, o := range objects {
-			byID[o.ID] = o
-		}
-		offset += len(objects)
-		if len(byID) > MaxObjects {
-			return fmt.Errorf("more than the limit of %d objects", MaxObjects)
-		}
-
-		if request.Next.Set() {
-			cursor, err = nextCursor(request, reply, seenCursors)
-			if err != nil || cursor == nil {
-				return err
-			}
-		} else if !numbered || len(byID) == before {
-			return nil
-		}
-	}
-}
-
-func (c *Client) objectsOnPage(k *platform.Kind, reply any, parent value.Object) ([]*Object, error) {
-	result, err := c.result(c.Routes(k).List, reply, parent)
-	if err != nil {
-		return nil, err
-	}
-	items, ok := result.([]any)
-	if !ok { // to take this for an empty list would create everything twice
-		return nil, errors.New("the result is not a list; check reply in the platform file")
-	}
-
-	objects := make([]*Object, 0, len(items))
-	for _, item := range items {
-		o, err := NewObject(k, item, parent)
-		if err != nil {
-			return nil, err
-		}
-		if o != nil {
-			objects = append(objects, o)
-		}
-	}
-	return objects, nil
-}
-
-// nextCursor returns the cursor for the page after this reply's and adds it to seen, or returns nil at the end.
-func nextCursor(list *platform.Request, reply any, seen map[string]bool) (any, error) {
-	cursor, err := list.Next.Run(reply, nil)
-	if err != nil {
-		return nil, err
-	}
-
-	text := value.Text(cursor)
-	if text == "" || cursor == any(false) {
+// Get reads one object again, by a kind's request for that. It returns nil if the object is gone.
+func (c *Client) Get(ctx context.Context, k *platform.Kind, body value.Object) (*Object, error) {
+	request := c.Routes(k).Get
+	answer, err := c.read(ctx, Call{Request: request, Object: body})
+	if HasStatus(err, http.StatusNotFound, http.StatusGone) {
 		return nil, nil
 	}
-	if seen[text] {
-		return nil, errors.New("the server gave the same cursor twice; check next and {cursor} in the platform file")
+	if err != nil {
+		return nil, err
 	}
-	seen[text] = true
-	return cursor, nil
+
+	result, err := c.result(request, answer.body, body)
+	if err != nil {
+		return nil, err
+	}
+	o, err := NewObject(k, result, nil)
+	if err != nil || o == nil {
+		return nil, errors.Join(errors.New("the result is not the object; check get in the platform file"), err)
+	}
+	o.ETag = answer.header.Get("ETag")
+	return o, nil
 }

@@ -2,10 +2,7 @@ package target
 
 import (
 	"context"
-	"encoding/json"
-	"fmt"
 	"slices"
-	"strings"
 
 	"golang.org/x/sync/errgroup"
 
@@ -14,38 +11,30 @@ import (
 	"toolfit/internal/packctl/value"
 )
 
-// A Ledger is a pack's ledger, with the object that holds it.
-type Ledger struct {
-	stamp.Ledger
-	Holder *Object
-}
-
 // A Snapshot is all that was observed of a target.
 type Snapshot struct {
-	Objects map[*platform.Kind][]*Object // by id; a kind that the transport does not reach is absent
-	Ledgers map[string]*Ledger           // by pack
+	Objects map[*platform.Kind][]*Object // by id; a kind that was not observed is absent
+	Ledgers map[string]*stamp.Ledger     // by pack
 	ByMCP   bool
+	Scope   Scope
 }
 
-// kinds returns those that the transport reaches, with the ledger's last.
-func (c *Client) kinds() []*platform.Kind {
-	kinds := slices.Clone(c.Platform.Order)
-	if c.Platform.Ledger != nil {
-		kinds = append(kinds, c.Platform.Ledger.Kind)
-	}
-	return slices.DeleteFunc(kinds, func(k *platform.Kind) bool { return c.Routes(k) == nil })
+// A Scope says what to observe.
+type Scope struct {
+	Kinds []*platform.Kind
+	Rows  map[*platform.Kind][]value.Object // the rows to look for, since tables are never listed whole
 }
 
-// Observe lists every kind.
-func (c *Client) Observe(ctx context.Context) (*Snapshot, error) {
-	kinds := c.kinds()
+// Observe lists those kinds of the scope that the transport reaches. It leaves the ledgers to the caller.
+func (c *Client) Observe(ctx context.Context, scope Scope) (*Snapshot, error) {
+	kinds := slices.DeleteFunc(slices.Clone(scope.Kinds), func(k *platform.Kind) bool { return c.Routes(k) == nil || k.Rows != nil })
 	lists := make([][]*Object, len(kinds))
 
-	group, ctx := errgroup.WithContext(ctx)
+	group, listing := errgroup.WithContext(ctx)
 	group.SetLimit(max(1, c.Platform.Parallel))
 	for i, k := range kinds {
 		group.Go(func() (err error) {
-			lists[i], err = c.List(ctx, k)
+			lists[i], err = c.List(listing, k)
 			return err
 		})
 	}
@@ -53,44 +42,33 @@ func (c *Client) Observe(ctx context.Context) (*Snapshot, error) {
 		return nil, err
 	}
 
-	s := &Snapshot{Objects: map[*platform.Kind][]*Object{}, ByMCP: c.Target.ByMCP()}
+	s := &Snapshot{Objects: map[*platform.Kind][]*Object{}, ByMCP: c.Target.ByMCP(), Scope: scope}
 	for i, k := range kinds {
-		if c.Platform.Kinds[k.Name] == k {
-			s.Objects[k] = lists[i]
+		s.Objects[k] = lists[i]
+	}
+
+	for k, rows := range scope.Rows {
+		if c.Routes(k) == nil {
 			continue
 		}
-
-		ledgers, err := c.ledgers(lists[i])
+		found, err := c.Rows(ctx, k, inTables(rows, s.Objects[k.Rows.Kind]))
 		if err != nil {
 			return nil, err
 		}
-		s.Ledgers = ledgers
+		s.Objects[k] = found
 	}
 	return s, nil
 }
 
-// ledgers picks the ledgers out of the objects of their kind.
-func (c *Client) ledgers(objects []*Object) (map[string]*Ledger, error) {
-	namePath := value.ParsePath(c.Platform.Ledger.Name)
-	textPath := value.ParsePath(c.Platform.Ledger.Text)
-
-	ledgers := map[string]*Ledger{}
-	for _, o := range objects {
-		name := value.Text(namePath.Get(o.Body))
-		if !strings.HasPrefix(name, stamp.LedgerPrefix) {
-			continue
-		}
-
-		l := &Ledger{Holder: o}
-		err := json.Unmarshal([]byte(value.Text(textPath.Get(o.Body))), &l.Ledger)
-		switch {
-		case l.Format > stamp.Format:
-			return nil, fmt.Errorf("the ledger %s has format %d, from a newer packctl; upgrade this one", name, l.Format)
-		case err != nil || stamp.LedgerName(l.Pack) != name || ledgers[l.Pack] != nil:
-			return nil, fmt.Errorf("the ledger %s on the target was edited or copied; "+
-				"put it back, or delete it and adopt the objects that it listed", name)
-		}
-		ledgers[l.Pack] = l
+// inTables returns the rows whose tables are among these.
+func inTables(rows []value.Object, tables []*Object) []value.Object {
+	exists := map[string]bool{}
+	for _, table := range tables {
+		exists[table.ID] = true
 	}
-	return ledgers, nil
+
+	return slices.DeleteFunc(slices.Clone(rows), func(row value.Object) bool {
+		table, _ := platform.TableOf(row)
+		return !exists[table]
+	})
 }

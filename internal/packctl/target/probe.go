@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strconv"
 
 	"golang.org/x/sync/errgroup"
 
@@ -49,17 +50,68 @@ func (c *Client) holdsData(ctx context.Context, o *Object) (bool, error) {
 		}
 	}
 
-	reply, err := c.read(ctx, Call{Request: request, Object: o.Body})
-	if f, ok := errors.AsType[*Failure](err); ok && f.Outcome == Refused && !f.serverError() {
+	answer, err := c.read(ctx, Call{Request: request, Object: o.Body})
+	if isRefusal(err) {
 		return true, nil
 	}
 	if err != nil {
 		return false, err
 	}
 
-	result, err := c.result(request, reply, o.Body)
+	result, err := c.result(request, answer.body, o.Body)
 	empty := value.Plain(result) == nil || result == any(false) || value.Canonical(result) == "0"
 	return !empty, err
+}
+
+// Counts makes reads whose results are numbers or lists. One that is refused, or gives anything else, has no count.
+// Requests to the same address are made once.
+func (c *Client) Counts(ctx context.Context, requests []*platform.Request) (map[*platform.Request]int, error) {
+	counts := map[*platform.Request]int{}
+	replies := map[string]*reply{} // nil for a refusal
+	if c.Target.ByMCP() {
+		return counts, nil
+	}
+
+	for _, r := range requests {
+		answer, asked := replies[r.HTTP]
+		if !asked {
+			got, err := c.read(ctx, Call{Request: r})
+			if err != nil && !isRefusal(err) {
+				return nil, fmt.Errorf("%s: %w", r, err)
+			}
+			if err == nil {
+				answer = &got
+			}
+			replies[r.HTTP] = answer
+		}
+		if answer == nil {
+			continue
+		}
+
+		result, err := c.result(r, answer.body, nil)
+		if err != nil {
+			return nil, err
+		}
+		if n, ok := countOf(result); ok {
+			counts[r] = n
+		}
+	}
+	return counts, nil
+}
+
+func countOf(result any) (int, bool) {
+	if list, isList := result.([]any); isList {
+		return len(list), true
+	}
+	n, err := strconv.Atoi(value.Text(result))
+	return n, err == nil && n >= 0
+}
+
+// Download returns the content of an object of a kind with an upload.
+func (c *Client) Download(ctx context.Context, o *Object) ([]byte, error) {
+	answer, err := c.read(ctx, Call{Request: o.Kind.Upload.Download, Object: o.Body, bytes: true})
+	content, _ := answer.body.([]byte)
+	return content, err
 }
 
 // DeletesOff returns the server's words if it has deletes switched off.

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"net/http"
+	"strings"
 
 	"toolfit/internal/packctl/platform"
 	"toolfit/internal/packctl/value"
@@ -23,56 +24,78 @@ type rest struct {
 
 func (t *rest) close() { t.http.CloseIdleConnections() }
 
-func (t *rest) send(ctx context.Context, r *platform.Request, fill platform.Fill, body any) (any, error) {
-	request, err := t.newRequest(ctx, r, fill, body)
+func (t *rest) send(ctx context.Context, call Call, fill platform.Fill) (reply, error) {
+	request, err := t.newRequest(ctx, call, fill)
 	if err != nil {
-		return nil, err
+		return reply{}, err
 	}
 
-	reply, err := t.http.Do(request)
+	response, err := t.http.Do(request)
 	if err != nil {
-		return nil, t.connectionFailure(err)
+		return reply{}, t.connectionFailure(err)
 	}
-	defer reply.Body.Close()
+	defer response.Body.Close()
 
-	data, err := io.ReadAll(io.LimitReader(reply.Body, MaxReply+1))
+	data, err := io.ReadAll(io.LimitReader(response.Body, MaxReply+1))
 	if err != nil {
-		return nil, t.connectionFailure(err)
+		return reply{}, t.connectionFailure(err)
 	}
 	if len(data) > MaxReply {
-		return nil, fmt.Errorf("the reply is larger than the limit of %d MB; "+
+		return reply{}, fmt.Errorf("the reply is larger than the limit of %d MB; "+
 			"have the platform file ask for pages", MaxReply>>20)
 	}
-	if !succeeded(reply) {
-		return nil, t.failure(reply, data)
+	if !succeeded(response) {
+		return reply{}, t.failure(response, data)
+	}
+
+	answer := reply{body: data, header: response.Header, url: request.URL}
+	if call.bytes {
+		return answer, nil
 	}
 
 	// A write may be answered with anything, or with nothing.
-	parsed, err := value.Parse(data)
+	answer.body, err = value.Parse(data)
 	if err != nil && request.Method == http.MethodGet {
-		return nil, fmt.Errorf("the reply is not JSON; is url in the target file the server's root? It begins: %.80s",
+		return reply{}, fmt.Errorf("the reply is not JSON; is url in the target file the server's root? It begins: %.80s",
 			t.quote(string(data)))
 	}
-	return parsed, nil
+	return answer, nil
 }
 
-func (t *rest) newRequest(ctx context.Context, r *platform.Request, fill platform.Fill, body any) (*http.Request, error) {
-	method, address, err := r.Address(fill)
+func (t *rest) newRequest(ctx context.Context, call Call, fill platform.Fill) (*http.Request, error) {
+	method, address, err := call.Request.Address(fill)
 	if err != nil {
 		return nil, err
 	}
-	var data []byte
-	if body != nil {
-		data = value.Encode(body)
+	address = t.Target.URL + t.Platform.Base + address
+	if call.url != nil {
+		address = call.url.String()
 	}
 
-	request, err := http.NewRequestWithContext(ctx, method, t.Target.URL+t.Platform.Base+address, bytes.NewReader(data))
+	data, mediaType, err := encodeBody(call)
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("Accept", "application/json")
-	if body != nil {
-		request.Header.Set("Content-Type", "application/json")
+
+	own := http.Header{}
+	for name, template := range call.Request.Headers {
+		if text := fill.In(template); strings.Trim(text, `" `) != "" {
+			own.Set(name, text)
+		}
+	}
+	if _, isForm := call.Body.(*Form); isForm { // its type names its boundary, so no other will do
+		own.Set("Content-Type", mediaType)
+	}
+
+	request, err := http.NewRequestWithContext(context.WithValue(ctx, headerKey{}, own), method, address, bytes.NewReader(data))
+	if err != nil {
+		return nil, err
+	}
+	if !call.bytes {
+		request.Header.Set("Accept", "application/json")
+	}
+	if mediaType != "" {
+		request.Header.Set("Content-Type", mediaType)
 	}
 	return request, nil
 }

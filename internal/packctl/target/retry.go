@@ -26,8 +26,8 @@ var ErrInterrupted = errors.New("interrupted")
 
 // Retry calls try, with growing pauses, for as long as it returns a failure.
 // It returns nil once try does, and otherwise the reason for giving up.
-func Retry(ctx context.Context, try func() (again *Failure)) error {
-	policy := retry.Policy{First: firstPause, Longest: firstPause << maxDoublings}
+func (c *Client) Retry(ctx context.Context, try func() (again *Failure)) error {
+	policy := retry.Policy{First: min(firstPause, c.Target.Times.Settle), Longest: firstPause << maxDoublings}
 	var limits retryLimits
 
 	_, err := retry.Do(ctx, policy, func() (none struct{}, err error) {
@@ -70,9 +70,9 @@ func (l *retryLimits) count(f *Failure) error {
 }
 
 // retryRead repeats something that changes nothing on the target, after any failure that may pass.
-func retryRead(ctx context.Context, read func() error) error {
+func (c *Client) retryRead(ctx context.Context, read func() error) error {
 	var err error
-	gaveUp := Retry(ctx, func() *Failure {
+	gaveUp := c.Retry(ctx, func() *Failure {
 		err = read()
 		f, ok := errors.AsType[*Failure](err)
 		if ok && (f.serverError() || f.Outcome == Busy || f.Outcome == Lost) {
@@ -84,4 +84,29 @@ func retryRead(ctx context.Context, read func() error) error {
 		return gaveUp
 	}
 	return err
+}
+
+// Await asks again and again whether a write has shown, until it has or the target's time to settle is over.
+func (c *Client) Await(ctx context.Context, shown func() (bool, error)) (bool, error) {
+	deadline := time.Now().Add(c.Target.Times.Settle)
+	for pause := firstPause; ; pause *= 2 {
+		done, err := shown()
+		left := time.Until(deadline)
+		if done || err != nil || left <= 0 {
+			return done, err
+		}
+		if err := Sleep(ctx, min(pause, left)); err != nil {
+			return false, err
+		}
+	}
+}
+
+// Sleep waits, unless the context ends first.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return ErrInterrupted
+	}
 }

@@ -38,8 +38,8 @@ func (c *Client) CheckTools(ctx context.Context) error {
 	if !ok {
 		return nil
 	}
-	err := retryRead(ctx, func() error {
-		ctx, cancel := context.WithTimeout(ctx, c.Target.timeout)
+	err := c.retryRead(ctx, func() error {
+		ctx, cancel := context.WithTimeout(ctx, c.Target.Times.Timeout)
 		defer cancel()
 		_, err := t.open(ctx)
 		return err
@@ -64,9 +64,17 @@ func (c *Client) CheckTools(ctx context.Context) error {
 // requests returns all tool calls of the platform file.
 func (t *tools) requests() []*platform.Request {
 	requests := []*platform.Request{t.Platform.MCP.Deletes}
-	for _, k := range t.kinds() {
+	kinds := slices.Clone(t.Platform.Order)
+	for _, place := range t.Platform.Ledgers(true) {
+		kinds = append(kinds, place.Kind)
+	}
+
+	for _, k := range kinds {
 		r := t.Routes(k)
-		requests = append(requests, r.List, r.Create, r.Update, r.Delete, r.Holds)
+		if r == nil {
+			continue
+		}
+		requests = append(requests, r.List, r.Get, r.Create, r.Update, r.Delete, r.Holds)
 	}
 	return slices.DeleteFunc(requests, func(r *platform.Request) bool { return r == nil })
 }

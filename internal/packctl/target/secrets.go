@@ -36,7 +36,7 @@ func (c *Client) Redactor() func(string) string {
 
 // quote makes a server's words fit to show. There even a short secret is struck out, where it stands as a word.
 func (c *Client) quote(text string) string {
-	const maxLength = 300 // characters: room for an error message, not for an error page
+	const kept = 2000 // bytes at each end: a database's error has its cause after the whole statement
 
 	text = c.Redactor()(text)
 
@@ -48,5 +48,5 @@ func (c *Client) quote(text string) string {
 			text = word.ReplaceAllString(text, "${1}"+redact.Mark+"${2}")
 		}
 	}
-	return display.Line(display.Clip(display.Squeeze(text), maxLength))
+	return display.Line(display.Abridge(display.Squeeze(text), kept, kept))
 }

@@ -23,8 +23,15 @@ import (
 // Format is the version of target files. One that names none has format 1.
 const Format = 1
 
-// defaultTimeout is how long one request may take, unless the file says otherwise.
-const defaultTimeout = 2 * time.Minute
+// Times are how long packctl waits for a target.
+type Times struct {
+	Timeout time.Duration // for one request
+	Settle  time.Duration // for a write whose reply was lost to show, before it is sent again
+	Lease   time.Duration // for a writer to renew its lease, before it counts as dead
+}
+
+// defaultTimes hold unless the file says otherwise.
+var defaultTimes = Times{Timeout: 2 * time.Minute, Settle: 6 * time.Second, Lease: time.Minute}
 
 // The transports, as a target file names them.
 const (
@@ -47,8 +54,10 @@ type Target struct {
 	Transport  string            `json:"transport"`
 	MCP        Server            `json:"mcp"`
 	Timeout    any               `json:"timeout"`
+	Settle     any               `json:"settle"`
+	Lease      any               `json:"lease"`
 
-	timeout time.Duration
+	Times Times `json:"-"`
 }
 
 // A Server says where the tenancy's MCP server is. A command can stand only
@@ -67,7 +76,7 @@ func (t *Target) IsProduction() bool { return t.Production == nil || *t.Producti
 func (t *Target) ByMCP() bool { return t.Transport == transportMCP }
 
 // Identity is all that makes the target this one. The token is no part of it.
-// It enters each plan's hash, so its form must never change.
+// It enters each plan's hash, and names the target's journals.
 func (t *Target) Identity() any {
 	env := map[string]string{}
 	for name, text := range t.MCP.Env {
@@ -91,7 +100,7 @@ func Load(file string) (*Target, error) {
 		return nil, err
 	}
 
-	t := &Target{timeout: defaultTimeout}
+	t := &Target{Times: defaultTimes}
 	doc, err := yamlfile.Parse(file, text, t)
 	if mistake, ok := errors.AsType[*usererror.Error](err); ok {
 		hideQuotedValues(mistake, text)
@@ -103,13 +112,10 @@ func Load(file string) (*Target, error) {
 	t.Name = cmp.Or(t.Name, strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)))
 	t.URL = strings.TrimRight(t.URL, "/")
 	t.Transport = cmp.Or(strings.ToLower(t.Transport), transportREST)
-	if t.Timeout != nil {
-		t.timeout, err = duration.Parse(t.Timeout)
-		if err != nil {
-			return nil, doc.Errorf([]string{"timeout"}, "write timeout like 90s or 5m")
-		}
-	}
 
+	if err := t.readTimes(doc); err != nil {
+		return nil, err
+	}
 	if err := t.check(doc); err != nil {
 		return nil, err
 	}
@@ -117,6 +123,28 @@ func Load(file string) (*Target, error) {
 		return nil, err
 	}
 	return t, nil
+}
+
+func (t *Target) readTimes(doc *yamlfile.Document) error {
+	for _, setting := range []struct {
+		key   string
+		given any
+		time  *time.Duration
+	}{
+		{"timeout", t.Timeout, &t.Times.Timeout},
+		{"settle", t.Settle, &t.Times.Settle},
+		{"lease", t.Lease, &t.Times.Lease},
+	} {
+		if setting.given == nil {
+			continue
+		}
+		parsed, err := duration.Parse(setting.given)
+		if err != nil {
+			return doc.Errorf([]string{setting.key}, "write %s like 90s or 5m", setting.key)
+		}
+		*setting.time = parsed
+	}
+	return nil
 }
 
 // hideQuotedValues strikes out of a parser's message what it quotes from the faulty line, since that may be the token.

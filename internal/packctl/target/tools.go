@@ -45,7 +45,7 @@ func (t *tools) connection(stderr io.Writer) mcp.Transport {
 	if server.Command == "" {
 		return &mcp.StreamableClientTransport{
 			Endpoint:             cmp.Or(server.URL, t.Target.URL+t.Platform.MCP.Path),
-			HTTPClient:           newHTTP(t.Target, t.Platform),
+			HTTPClient:           t.newHTTP(),
 			DisableStandaloneSSE: true,
 			MaxRetries:           -1, // none
 		}
@@ -125,12 +125,13 @@ func (t *tools) drop(session *mcp.ClientSession) {
 	}
 }
 
-func (t *tools) send(ctx context.Context, r *platform.Request, fill platform.Fill, _ any) (any, error) {
+func (t *tools) send(ctx context.Context, call Call, fill platform.Fill) (reply, error) {
 	session, err := t.open(ctx)
 	if err != nil {
-		return nil, err
+		return reply{}, err
 	}
 
+	r := call.Request
 	params := &mcp.CallToolParams{Name: r.Tool, Arguments: json.RawMessage(value.Encode(r.Arguments(fill)))}
 	var result *mcp.CallToolResult
 	f := t.exchange(ctx, func(ctx context.Context) (err error) {
@@ -139,13 +140,14 @@ func (t *tools) send(ctx context.Context, r *platform.Request, fill platform.Fil
 	})
 	if f != nil {
 		t.drop(session)
-		return nil, f
+		return reply{}, f
 	}
-	return t.reply(result)
+	body, err := t.body(result)
+	return reply{body: body}, err
 }
 
-// reply returns a tool's result as JSON, or as plain text if it is not JSON.
-func (t *tools) reply(result *mcp.CallToolResult) (any, error) {
+// body returns a tool's result as JSON, or as plain text if it is not JSON.
+func (t *tools) body(result *mcp.CallToolResult) (any, error) {
 	var text strings.Builder
 	for _, block := range result.Content {
 		if block, ok := block.(*mcp.TextContent); ok {
@@ -156,8 +158,8 @@ func (t *tools) reply(result *mcp.CallToolResult) (any, error) {
 		return nil, &Failure{Outcome: Refused, Message: t.quote(cmp.Or(text.String(), "the tool reported an error"))}
 	}
 
-	if reply, err := value.Parse([]byte(text.String())); err == nil {
-		return reply, nil
+	if parsed, err := value.Parse([]byte(text.String())); err == nil {
+		return parsed, nil
 	}
 	if result.StructuredContent != nil || text.Len() == 0 {
 		return value.Parse(value.Encode(result.StructuredContent))

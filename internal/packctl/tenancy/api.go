@@ -29,12 +29,19 @@ type request struct {
 	id   string
 	page int
 	body any
+
+	ifMatch string // the revision that the object must have, in quotes; "" for any
 }
 
 // do carries out a request. The reply means nothing if there is an error.
 func (t *Tenancy) do(r request) (reply value.Object, err error) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
+
+	revision := t.objects[r.kind.name][r.id]["revision"]
+	if r.ifMatch != "" && revision != nil && r.ifMatch != strconv.Quote(value.Text(revision)) {
+		return nil, faultf(http.StatusPreconditionFailed, "%s is at revision %v", r.id, revision)
+	}
 
 	var data any
 	switch r.verb {
@@ -87,7 +94,7 @@ func (t *Tenancy) endpoint(k kind, v verb) http.HandlerFunc {
 		body, _ := value.Parse(data)
 		page, _ := strconv.Atoi(r.FormValue("page"))
 
-		reply, err := t.do(request{kind: k, verb: v, id: r.PathValue("id"), page: page, body: body})
+		reply, err := t.do(request{kind: k, verb: v, id: r.PathValue("id"), page: page, body: body, ifMatch: r.Header.Get("If-Match")})
 		answer(w, reply, err)
 	}
 }

@@ -26,6 +26,9 @@ const (
 // commonFields are the fields of every kind, with their JSON types.
 var commonFields = map[string]string{"id": "string", "name": "string", "description": "string", "enabled": "boolean"}
 
+// records is the kind in which integrations keep texts of their own, which no user of the tenancy sees.
+const records = "records"
+
 // kinds has a cycle: a workspace's home is a dashboard, and a dashboard is in a workspace.
 var kinds = []kind{
 	{
@@ -90,5 +93,9 @@ var kinds = []kind{
 		name:   "scheduled_rules",
 		fields: map[string]string{"flow": "string", "cron": "string"},
 		refs:   []reference{{at: "flow", to: "flows", onDelete: cascade}},
+	},
+	{
+		name:   records,
+		fields: map[string]string{"value": "string"},
 	},
 }

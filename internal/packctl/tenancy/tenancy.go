@@ -69,7 +69,7 @@ func (t *Tenancy) Load(objects Objects) {
 	}
 }
 
-// Dump returns all objects, in the order of their ids.
+// Dump returns all objects, in the order of their ids. It has the records only if there are any.
 func (t *Tenancy) Dump() Objects {
 	t.mu.Lock()
 	defer t.mu.Unlock()
@@ -77,6 +77,9 @@ func (t *Tenancy) Dump() Objects {
 	all := Objects{}
 	for _, k := range kinds {
 		all[k.name] = t.sorted(k)
+	}
+	if len(all[records]) == 0 {
+		delete(all, records)
 	}
 	return all
 }
@@ -197,7 +200,9 @@ var clockStart = time.Date(2026, time.January, 5, 9, 0, 0, 0, time.UTC)
 
 // put stores the fields over an old object, which may be nil, and adds what a server adds.
 func (t *Tenancy) put(k kind, fields, old value.Object) value.Object {
-	t.writes++
+	if k.name != records { // so that the times of all other objects do not depend on how often an integration writes
+		t.writes++
+	}
 	now := clockStart.Add(time.Duration(t.writes) * time.Second).Format(time.RFC3339)
 
 	object := value.Object{"description": "", "enabled": true, "created_at": now}

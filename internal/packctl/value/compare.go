@@ -15,6 +15,9 @@ func Equal(a, b any) bool {
 	return Canonical(a) == Canonical(b)
 }
 
+// Alike is Equal, but takes an empty list or object for null.
+func Alike(a, b any) bool { return Equal(Plain(a), Plain(b)) }
+
 // Canonical returns a text that is the same for equal values. Stamps hold
 // digests of it, so it must never change.
 func Canonical(v any) string { return string(appendCanonical(nil, v)) }

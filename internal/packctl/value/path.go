@@ -44,12 +44,25 @@ func (p Path) Covers(other Path) bool {
 	return true
 }
 
+// Overlaps reports whether one of two paths is the other, or leads to it. Neither is taken for a pattern.
+func (p Path) Overlaps(other Path) bool {
+	depth := min(len(p), len(other))
+	return slices.Equal(p[:depth], other[:depth])
+}
+
 // Get returns what lies at the path, or nil.
 func (p Path) Get(v any) any {
 	for _, step := range p {
 		v, _ = child(v, step)
 	}
 	return v
+}
+
+// Exists reports whether there is anything at the path, even if it is null.
+func (p Path) Exists(v any) bool {
+	last := len(p) - 1
+	_, exists := child(p[:last].Get(v), p[last])
+	return exists
 }
 
 // child returns what lies one step below an object or a list.
@@ -158,6 +171,9 @@ func (ps Paths) Touch(path Path) bool {
 		return p[:depth].Covers(path)
 	})
 }
+
+// Overlap reports whether one of the paths overlaps this one.
+func (ps Paths) Overlap(path Path) bool { return slices.ContainsFunc(ps, path.Overlaps) }
 
 // Remove returns the object without the keys that the patterns name.
 func (ps Paths) Remove(object Object) Object {

@@ -5,7 +5,6 @@ package yamlfile
 import (
 	"errors"
 	"reflect"
-	"slices"
 	"strings"
 
 	"github.com/goccy/go-yaml"
@@ -89,6 +88,18 @@ func Parse(name, text string, out any) (*Document, error) {
 
 // parse returns the body of the text's one document.
 func (d *Document) parse(text string) (ast.Node, error) {
+	bodies, err := d.parseAll(text)
+	if err != nil {
+		return nil, err
+	}
+	if len(bodies) > 1 {
+		return nil, usererror.At(d.File, lineOf(bodies[1]), "a second YAML document starts here; remove the --- above it")
+	}
+	return bodies[0], nil
+}
+
+// parseAll returns the body of each of the text's documents, of which there must be at least one.
+func (d *Document) parseAll(text string) (bodies []ast.Node, err error) {
 	tokens := lexer.Tokenize(text)
 	if line := tooDeep(tokens); line > 0 {
 		return nil, usererror.At(d.File, line, "nested deeper than the limit of %d levels", maxDepth)
@@ -103,16 +114,15 @@ func (d *Document) parse(text string) (ast.Node, error) {
 		return nil, d.located(err)
 	}
 
-	docs := slices.DeleteFunc(file.Docs, func(doc *ast.DocumentNode) bool {
-		return doc.Body == nil || doc.Body.Type() == ast.DirectiveType
-	})
-	switch {
-	case len(docs) == 0:
-		return nil, usererror.At(d.File, 1, "the file is empty")
-	case len(docs) > 1:
-		return nil, usererror.At(d.File, lineOf(docs[1].Body), "a second YAML document starts here; remove the --- above it")
+	for _, doc := range file.Docs {
+		if doc.Body != nil && doc.Body.Type() != ast.DirectiveType {
+			bodies = append(bodies, doc.Body)
+		}
 	}
-	return docs[0].Body, nil
+	if len(bodies) == 0 {
+		return nil, usererror.At(d.File, 1, "the file is empty")
+	}
+	return bodies, nil
 }
 
 // tooDeep returns the line at which brackets or dashes nest past the limit, or 0.
@@ -147,6 +157,12 @@ func (d *Document) Line(path ...string) int {
 		}
 	}
 	return 1
+}
+
+// Has reports whether the document has the key at path.
+func (d *Document) Has(path ...string) bool {
+	_, has := d.lines[pathKey(path)]
+	return has
 }
 
 // Errorf returns a user's error at the key that path names.

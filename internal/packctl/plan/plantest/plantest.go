@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"toolfit/internal/packctl/merge"
 	"toolfit/internal/packctl/pack"
 	"toolfit/internal/packctl/plan"
 	"toolfit/internal/packctl/platform"
@@ -28,6 +29,7 @@ var platformFile string
 //	ours           the pack created it with these values
 //	adopted        the pack adopted it
 //	theirs         the pack "other" created it
+//	old            its stamp has format 1
 //	key:KEY        its stamp has this key, not its id
 //	FIELD=OLD>NEW  OLD was written, and someone has changed it to NEW
 //	data           it holds data
@@ -144,7 +146,16 @@ func parseLine(words []string) line {
 func (l line) has(word string) bool { return slices.Contains(l.words, word) }
 
 func (l line) stamp(k *platform.Kind) *stamp.Stamp {
-	s := &stamp.Stamp{Pack: "p", Key: l.key, Adopted: l.has("adopted"), Digest: stamp.Sum(k.Units(l.written)...)}
+	s := &stamp.Stamp{Format: 1, Pack: "p", Key: l.key}
+	s.Adopted = l.has("adopted")
+	s.Digest = stamp.Sum(k.Units(l.written)...)
+	if !l.has("old") {
+		s.Format = stamp.Format
+		s.Version = "1"
+		s.Serial = 1
+		s.Fields = merge.Sides{Kind: k, Want: l.written}.Record(nil)
+	}
+
 	switch {
 	case l.has("theirs"):
 		s.Pack = "other"
