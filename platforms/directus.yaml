@@ -181,6 +181,7 @@ kinds:
     id: id
     ids: uuid
     match: [parent, name]
+    delete_last: true
     refs:
       - {at: parent, to: folders, on_delete: block, optional: true}
     # A relation to the folders adds a list of the rows that refer to each.
@@ -193,6 +194,7 @@ kinds:
   files:
     id: id
     ids: uuid
+    delete_last: true
     upload: {field: file, name: filename_download, type: type, download: {http: "GET /assets/{id}"}}
     refs:
       - {at: folder, to: folders, optional: true}
@@ -332,6 +334,7 @@ kinds:
     stamp: {ledger: true, was: {in: description}}
     system: .description == "$t:admin_description"
     per_target: .description == "$t:admin_description"
+    delete_last: true
     refs:
       - {at: parent, to: roles, optional: true}
     children:

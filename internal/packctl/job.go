@@ -9,6 +9,7 @@ package packctl
 import (
 	"context"
 	"fmt"
+	"net/http"
 	"strings"
 
 	"toolfit/internal/packctl/apply"
@@ -29,6 +30,7 @@ type Job struct {
 	Uninstall     bool
 	Store         review.Store
 	Progress      apply.Progress
+	Network       http.RoundTripper // nil for the machine's
 }
 
 // Discover plans, saves the report, and writes nothing to the target.

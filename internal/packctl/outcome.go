@@ -168,7 +168,7 @@ func (r *readBack) duplicates(step, now *plan.Step) (ids []string) {
 // notReset returns the fields that were to go back to their defaults, and still have the old value.
 func notReset(step, now *plan.Step) (changes []plan.Change) {
 	for _, c := range step.Changes {
-		written := c.Unset && !c.Held && !c.Unknown
+		written := c.Unset && !c.Held && !c.Unknown && !step.Kind.IsDefault(c.Path, c.From)
 		if written && step.Action == plan.Update && value.Alike(c.Path.Get(now.Have.Normal), c.From) {
 			changes = append(changes, c)
 		}

@@ -32,6 +32,8 @@ func (j Job) open() (*session, error) {
 	if err != nil {
 		return nil, err
 	}
+	t.Network = j.Network
+
 	p, err := j.loadPack(t)
 	if err != nil {
 		return nil, err

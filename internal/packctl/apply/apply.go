@@ -96,6 +96,9 @@ func Run(ctx context.Context, p *plan.Plan, means Means) (result Result, err err
 	if err == nil {
 		err = r.runRounds(ctx)
 		err = firstOf(err, r.windUp(ctx, err))
+		if !r.inDoubt {
+			r.Journal.settle()
+		}
 	}
 
 	r.Requests += r.Shelf.Writes()
@@ -129,9 +132,6 @@ func (r *run) windUp(ctx context.Context, stop error) error {
 		defer cancel()
 	}
 
-	if !r.inDoubt {
-		r.Journal.settle()
-	}
 	if r.lease == nil {
 		return readErr
 	}

@@ -9,9 +9,13 @@ import (
 )
 
 // orderDeletes puts each delete after those of the objects that refer to it, and takes the kinds in reverse.
+// Those that rows may refer to come last, since no plan sees those references.
 func orderDeletes(p *plan.Plan) (rounds []round) {
 	kinds := slices.Clone(p.Pack.Platform.Order)
 	slices.Reverse(kinds)
+	last := slices.DeleteFunc(slices.Clone(kinds), func(k *platform.Kind) bool { return !k.DeleteLast })
+	kinds = append(slices.DeleteFunc(kinds, func(k *platform.Kind) bool { return k.DeleteLast }), last...)
+
 	tasks := deleteTasks(p)
 	q := newQueue(kinds, tasks)
 

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"time"
 
-	"toolfit/internal/packctl/platform"
 	"toolfit/internal/packctl/target"
 	"toolfit/internal/packctl/value"
 )
@@ -18,7 +17,7 @@ const JournalFormat = 1
 // A Journal is a file of JSON lines that only grows: one before each write and
 // one after. It is for people. No plan reads it, and it holds names but no values.
 //
-// While a create that could leave a duplicate may be under way, a marker file stands beside it.
+// While a write may be under way, a marker file stands beside it.
 type Journal struct {
 	file *os.File
 	plan string
@@ -57,7 +56,7 @@ func OpenJournal(path, plan string) (*Journal, error) {
 	return &Journal{file: file, plan: plan}, nil
 }
 
-// markerOf returns the file whose time is that of the last create that could leave a duplicate.
+// markerOf returns the file whose time is that of the last write that may be under way.
 func markerOf(journal string) string { return journal + ".sending" }
 
 // AwaitEarlierRun gives the last write of a run that died the time to land, so that the next plan sees it.
@@ -68,6 +67,9 @@ func AwaitEarlierRun(ctx context.Context, journal string, settle time.Duration) 
 	}
 	return target.Sleep(ctx, min(settle, settle-time.Since(marker.ModTime())))
 }
+
+// unsettle notes that a write is about to be sent.
+func (j *Journal) unsettle() error { return os.WriteFile(markerOf(j.file.Name()), []byte(j.plan), 0o600) }
 
 // settle notes that no write is under way.
 func (j *Journal) settle() { _ = os.Remove(markerOf(j.file.Name())) }
@@ -94,8 +96,8 @@ func (j *Journal) add(what event, b batch, failure error) error {
 	}
 
 	_, err := j.file.Write(value.Indent(line, ""))
-	if err == nil && what == eventSending && b.verb() == creating && b.kind().IDs == platform.ByServer {
-		err = os.WriteFile(markerOf(j.file.Name()), []byte(j.plan), 0o600)
+	if err == nil && what == eventSending {
+		err = j.unsettle()
 	}
 	if err != nil {
 		return fmt.Errorf("it was not sent, since the journal cannot be written: %w", err)

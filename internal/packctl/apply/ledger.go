@@ -9,6 +9,7 @@ import (
 	"toolfit/internal/packctl/merge"
 	"toolfit/internal/packctl/plan"
 	"toolfit/internal/packctl/stamp"
+	"toolfit/internal/packctl/target"
 	"toolfit/internal/packctl/value"
 )
 
@@ -151,10 +152,15 @@ func (r *run) saveLedger(ctx context.Context, finished bool) error {
 	if err := r.checkLease(); err != nil {
 		return err
 	}
+	if err := r.Journal.unsettle(); err != nil {
+		return err
+	}
 
 	l := stamp.Ledger{Pack: r.plan.Pack.Name, Version: r.plan.Installed(), Unfinished: !finished, Entries: r.ledger.withIntents(r.plan)}
 	if finished && !r.plan.Uninstall {
 		l.Version = r.plan.Pack.Version
 	}
-	return r.Shelf.Save(ctx, l)
+	err := r.Shelf.Save(ctx, l)
+	r.inDoubt = r.inDoubt || target.MayHaveLanded(err)
+	return err
 }

@@ -6,11 +6,13 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
 
 	"toolfit/internal/packctl/plan/plantest"
+	"toolfit/internal/packctl/shelf"
 	"toolfit/internal/packctl/target"
 	. "toolfit/internal/support/testkit"
 )
@@ -28,6 +30,7 @@ type flakyServer struct {
 func (s *flakyServer) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+
 	s.methods = append(s.methods, r.Method)
 	first := len(s.methods) == 1
 
@@ -48,15 +51,16 @@ func TestAWriteIsNeverSentAgainIfTheTargetMayHaveIt(t *testing.T) {
 		name     string
 		status   int
 		taken    bool
-		requests string
+		requests string // without repeats
+		writes   int
 		err      string
 	}{
-		{name: "a refusal is final", status: 400, requests: "POST", err: "could not create tables/t"},
-		{name: "what was turned away is sent again", status: 429, requests: "POST POST"},
-		{name: "a lost write is looked for, and then sent again", status: 502, requests: "POST GET POST"},
-		{name: "unless it is found", status: 502, taken: true, requests: "POST GET"},
-		{name: "a pending write is only looked for", status: 504, requests: "POST GET", err: "may still be at it"},
-		{name: "and is done if it is found", status: 504, taken: true, requests: "POST GET"},
+		{name: "a refusal is final", status: 400, requests: "POST", writes: 1, err: "could not create tables/t"},
+		{name: "what was turned away is sent again", status: 429, requests: "POST", writes: 2},
+		{name: "a lost write is looked for, and then sent again", status: 502, requests: "POST GET POST", writes: 2},
+		{name: "unless it is found", status: 502, taken: true, requests: "POST GET", writes: 1},
+		{name: "a pending write is only looked for", status: 504, requests: "POST GET", writes: 1, err: "may still be at it"},
+		{name: "and is done if it is found", status: 504, taken: true, requests: "POST GET", writes: 1},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			t.Parallel()
@@ -70,7 +74,8 @@ func TestAWriteIsNeverSentAgainIfTheTargetMayHaveIt(t *testing.T) {
 			} else {
 				Fails(t, err, c.err)
 			}
-			Equal(t, "the requests", strings.Join(flaky.methods, " "), c.requests)
+			Equal(t, "the requests", strings.Join(slices.Compact(flaky.methods), " "), c.requests)
+			Equal(t, "the writes", result.Requests, c.writes)
 			Equal(t, "whether the step is done", len(result.Done) == 1, c.err == "")
 			Equal(t, "whether the step has failed", len(result.Failed) == 1, c.err != "")
 		})
@@ -79,7 +84,7 @@ func TestAWriteIsNeverSentAgainIfTheTargetMayHaveIt(t *testing.T) {
 
 func createTable(t *testing.T, url string) (Result, error) {
 	p := plantest.Setup{Pack: "tables/t"}.Plan(t)
-	dir := Folder(t, map[string]string{"target.yaml": "url: " + url})
+	dir := Folder(t, map[string]string{"target.yaml": "url: " + url + "\nsettle: 1ms"})
 
 	file, err := target.Load(filepath.Join(dir, "target.yaml"))
 	Must(t, err)
@@ -90,5 +95,7 @@ func createTable(t *testing.T, url string) (Result, error) {
 	Must(t, err)
 	defer journal.Close()
 
-	return Run(t.Context(), p, client, journal, nil)
+	texts, err := shelf.Read(t.Context(), client)
+	Must(t, err)
+	return Run(t.Context(), p, Means{Client: client, Shelf: texts, Journal: journal})
 }

@@ -64,17 +64,12 @@ func exported(t *testing.T, tenancy string, only, except []string) (map[string][
 		}
 	}
 
-	j := &job{
-		Options:  Options{Dir: t.TempDir(), Platform: "boards"},
-		target:   &target.Target{Token: token},
-		platform: p,
-	}
-	j.only, err = parseFilters(p, only)
-	Must(t, err)
-	j.except, err = parseFilters(p, except)
+	j := &job{Destination: Destination{Dir: t.TempDir(), Platform: "boards"}, token: token, platform: p, omissions: newOmissions()}
+	Must(t, j.parseFilters(Options{Only: only, Except: except}))
+	inv, err := newInventory(p, snapshot.Objects)
 	Must(t, err)
 
-	_, files, err := render(j, snapshot)
+	_, files, err := render(j, inv)
 	return files, err
 }
 
@@ -127,6 +122,9 @@ func TestBodies(t *testing.T) {
 		{"other lists keep their order", `"steps": ["y", "x"]`, `{"name":"a","steps":["y","x"]}`},
 		{"text like a variable is escaped", `"note": "${var.x}"`, `{"name":"a","note":"$${var.x}"}`},
 		{"a secret becomes a variable", `"password": "p"`, `{"name":"a","password":"${var.labels_a_password}"}`},
+		{"all of it, even with the token in it", `"password": "more:` + token + `"`, `{"name":"a","password":"${var.labels_a_password}"}`},
+		{"a key like a file's is escaped", `"x": {"$file": "a"}`, `{"name":"a","x":{"$$file":"a"}}`},
+		{"a long text gets a file", `"x": "` + strings.Repeat(`a line\n`, 40) + `"`, `{"name":"a","x":{"$file":"assets/labels/a.x.txt"}}`},
 		{"so does the token", `"url": "/?t=` + token + `"`, `{"name":"a","url":"/?t=${var.api_token}"}`},
 	} {
 		t.Run(c.name, func(t *testing.T) {

@@ -170,7 +170,8 @@ func (s Sides) compareUnset(f stamp.Field) (_ Difference, differs bool) {
 		if f.Has(now) {
 			d.Side = InPack
 		}
-		return d, !s.isAtFormer(f) && !s.isPinned(f)
+		isBack := !f.Path.Exists(s.Now) || value.Alike(now, d.Pack) || (d.Side == Both && s.isAtFormer(f))
+		return d, !isBack && !s.isPinned(f)
 	}
 
 	d.Kept = f.Keeps(now)

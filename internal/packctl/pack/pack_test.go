@@ -37,11 +37,22 @@ func TestMistakes(t *testing.T) {
 		{"fields.json", `[{"id": "a", "name": "n"}, {"id": "b", "name": "n"}]`, "the same name as fields/a"},
 		{"fields.json", `{"id": "a", "label": "${var.kye}"}`, "declare it under vars"},
 		{"fields.json", `{"id": "a", "name": "${var.key}"}`, "a secret stands in a field that names"},
-		{"fields.json", `{"id": "a", "description": {}}`, "must be text"},
+		{"fields.json", `{"id": "a", "description": "[packctl:9 x]"}`, "newer packctl"},
+		{"fields.json", `{"id": "a", "lookup": "$${var.key}"}`, "lookups/${var.key}, which is not in the pack"},
+		{"fields.json", `{"id": "a", "label": {"$file": "assets/no.txt"}}`, `the pack has no file "assets/no.txt"`},
+		{"fields.json", `{"id": "a", "label": {"$file": "../pack.yaml"}}`, "the pack has no file"},
+		{"fields.json.txt", `[]`, "fields.json.txt: this file would be ignored"},
+		{"fields/a.jsonc", `{}`, "a.jsonc: this file would be ignored"},
+		{"feilds.yaml", `id: a`, `did you mean "fields"`},
+		{"widgets.yaml", `- id: a`, `no kind "widgets"`},
+		{"fields.yaml", "- id: a\n- id: b\n  label: 010", "fields.yaml:3: 010 could be a text or a number"},
+		{"fields.yaml", "- id: a\n- id: a", "fields.yaml:2: fields/a stands twice"},
+		{"fields.yaml", "id: a\nlabel: {{name}}", "fields.yaml:2"},
+		{"fields.yaml", "- a", "one object, or a list"},
 		{"feilds/a.json", `{}`, `did you mean "fields"`},
 		{"pack.yaml", "name: My Pack\nplatform: sample", "pack.yaml:1: name must be"},
 		{"pack.yaml", "name: p\nplatform: directs", `pack.yaml:2: no built-in platform "directs" (did you mean "directus"`},
-		{"pack.yaml", "format: 2\nname: p\nplatform: sample", "newer packctl"},
+		{"pack.yaml", "format: 3\nname: p\nplatform: sample", "newer packctl"},
 		{"pack.yaml", manifest + "requires: [lookups]", "pack.yaml:5: write KIND/ID"},
 	} {
 		_, err := load(t, map[string]string{c.file: c.text})
@@ -61,6 +72,49 @@ func TestFilesAsUsersSaveThem(t *testing.T) {
 	})
 	Must(t, err)
 	Equal(t, "the pack", p.Version+" "+p.Objects[0].Name().String()+" "+p.Outside[0].String(), "1.10 fields/a lookups/theirs")
+}
+
+func TestYAMLAndFilesOfTheirOwnLoadAsJSONDoes(t *testing.T) {
+	bodies := func(files map[string]string) string {
+		p, err := load(t, files)
+		Must(t, err)
+		return string(value.Encode([]any{p.Objects[0].Body, p.Objects[1].Body}))
+	}
+
+	want := bodies(map[string]string{"fields.json": `[
+		{"id": "a", "n": [1.50, 9007199254740993, 123456789012345678901234567890, 1e3, -0], "on": "yes", "day": "2026-01-05", "none": null},
+		{"id": "b", "label": "one k\ntwo\n", "x": {"$$file": "plain"}, "zip": "010"}]`})
+	Contains(t, want, `{"$file":"plain"}`)
+
+	Equal(t, "the objects", want, bodies(map[string]string{
+		"fields.yml": "\ufeffid: a\r\nn: [1.50, 9007199254740993, 123456789012345678901234567890, 1e3, -0]\r\non: yes\r\nday: 2026-01-05\r\nnone:\r\n" +
+			"---\r\n- id: b\r\n  label: {$file: assets/label.json}\r\n  x: {$$file: plain}\r\n  zip: !!str 010\r\n",
+		"assets/label.json": "\ufeffone ${var.key}\r\ntwo\r\n",
+		"target.yaml":       "url: http://localhost",
+		"fields/README.md":  "",
+	}))
+}
+
+func TestInFormat1TheFileKeyIsPlain(t *testing.T) {
+	p, err := load(t, map[string]string{"pack.yaml": "format: 1\n" + manifest, "fields.json": `{"id": "a", "x": {"$file": "y"}}`})
+	Must(t, err)
+	Equal(t, "the value", string(value.Encode(p.Objects[0].Body["x"])), `{"$file":"y"}`)
+}
+
+func TestMistakesInRows(t *testing.T) {
+	const table = `{"collection": "t", "schema": {}, "fields": [{"field": "code", "schema": {"is_primary_key": true}},
+		{"field": "title"}, {"field": "made", "meta": {"special": ["date-created"]}}]}`
+
+	for rows, want := range map[string]string{
+		`{"collection": "t", "code": "a"}`:                            `write items as {"collection": "NAME", "rows"`,
+		`{"collection": "t", "rows": [{"title": "x"}]}`:               "row 1 of t needs its key, code",
+		`{"collection": "t", "rows": [{"code": "a", "titel": "x"}]}`:  `did you mean "title"`,
+		`{"collection": "t", "rows": [{"code": "a", "made": "x"}]}`:   "the server fills in made of t",
+		`{"collection": "t", "rows": [{"code": "a"}, {"code": "a"}]}`: "items/t.a stands twice",
+	} {
+		_, err := load(t, map[string]string{"pack.yaml": strings.Replace(manifest, "sample", "directus", 1), "collections.json": table, "items.json": rows})
+		Fails(t, err, want)
+	}
 }
 
 func TestAUUIDThatIsLeftOutIsAlwaysTheSame(t *testing.T) {

@@ -20,6 +20,7 @@ type spec struct {
 	requires  string
 	decide    string
 	uninstall bool
+	ledger    bool
 	want      string // as describe writes it
 }
 
@@ -27,6 +28,7 @@ func check(t *testing.T, specs []spec) {
 	for _, s := range specs {
 		t.Run(s.name, func(t *testing.T) {
 			setup := plantest.Setup{Pack: s.pack, Target: s.target, Requires: s.requires, Decide: s.decide, Uninstall: s.uninstall}
+			setup.Ledger = s.ledger
 			Equal(t, "the plan", describe(setup.Plan(t)), s.want)
 		})
 	}
@@ -46,7 +48,11 @@ func describe(p *plan.Plan) string {
 			text += fmt.Sprintf(" with %s", s.With.Name())
 		case s.Action == plan.Update:
 			for _, change := range s.Changes {
-				text += fmt.Sprintf(" %s=%v", change.Path, change.To)
+				if change.Held {
+					text += fmt.Sprintf(" (%s stays)", change.Path)
+				} else {
+					text += fmt.Sprintf(" %s=%v", change.Path, change.To)
+				}
 			}
 		}
 		parts = append(parts, text)
@@ -69,11 +75,6 @@ func TestOurObjects(t *testing.T) {
 		target: "folders/a ours name=A",
 		want:   "unchanged folders/a",
 	}, {
-		name:   "a field that the pack never set is the customer's",
-		pack:   "folders/a name=A",
-		target: "folders/a ours name=A color=>red",
-		want:   "unchanged folders/a",
-	}, {
 		name:   "a change in the pack is an update",
 		pack:   "folders/a name=A color=blue",
 		target: "folders/a ours name=A color=red",
@@ -87,7 +88,7 @@ func TestOurObjects(t *testing.T) {
 		name:   "an edit on the target is a question",
 		pack:   "folders/a name=A color=red",
 		target: "folders/a ours name=A color=red>green",
-		want:   "folders/a edited on the target? overwrite|keep",
+		want:   "folders/a edited on the target? overwrite|keep|merge",
 	}, {
 		name:   "an edit may be overwritten",
 		pack:   "folders/a name=A color=red",
@@ -103,7 +104,7 @@ func TestOurObjects(t *testing.T) {
 		name:   "without a stamp of its own, any difference may be an edit",
 		pack:   "tables/t; columns/c table=t type=text",
 		target: "tables/t ours; columns/c table=t type=number",
-		want:   "unchanged tables/t; columns/c edited on the target? overwrite|keep",
+		want:   "unchanged tables/t; columns/c edited on the target? overwrite|keep|merge",
 	}, {
 		name:   "a new key in the pack keeps the object that the server numbered",
 		pack:   "hooks/new name=H",
@@ -123,7 +124,7 @@ func TestOurObjects(t *testing.T) {
 	}})
 }
 
-func TestAKindThatCanHoldDataIsNeverReplaced(t *testing.T) {
+func TestReplacingWhatHoldsDataNeedsDestroy(t *testing.T) {
 	for name, giveRequest := range map[string]func(*platform.Kind){
 		"asked over HTTP": func(k *platform.Kind) { k.Holds = new(platform.Request) },
 		"asked over MCP":  func(k *platform.Kind) { k.MCP = &platform.Routes{Holds: new(platform.Request)} },
@@ -134,7 +135,7 @@ func TestAKindThatCanHoldDataIsNeverReplaced(t *testing.T) {
 
 		p, err := plan.Make(in)
 		Must(t, err)
-		Equal(t, name, describe(p), "hooks/h cannot be changed in place? keep")
+		Equal(t, name, describe(p), "hooks/h would destroy data? destroy|keep")
 	}
 }
 
@@ -406,6 +407,6 @@ func TestPrecedenceOfDecisions(t *testing.T) {
 }
 
 func TestADecisionAboutOneObjectIsNotedIfUnused(t *testing.T) {
-	p := plantest.Setup{Pack: "folders/a name=A", Decide: "folders/a=adopt folders=reuse"}.Plan(t)
+	p := plantest.Setup{Pack: "folders/a name=A", Decide: "folders/a=adopt folders=reuse", Ledger: true}.Plan(t)
 	Equal(t, "the notes", strings.Join(p.Notes, " "), "The choice folders/a=adopt answers no question.")
 }

@@ -3,6 +3,7 @@ package platform
 import (
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"toolfit/internal/support/fingerprint"
 	"toolfit/internal/support/suggest"
@@ -41,8 +42,23 @@ func builtIn(name string) (file, text string, err error) {
 // A File is a platform file's name and text.
 type File struct{ Name, Text string }
 
-// Load reads and checks the platform that Source finds.
+// loaded has the built-in platforms by name, once they have been read.
+var loaded sync.Map
+
+// Load reads and checks the platform that Source finds. It must not be changed, since a built-in one is shared.
 func Load(name, dir string) (*Platform, error) {
+	if p, ok := loaded.Load(name); ok {
+		return p.(*Platform), nil
+	}
+
+	p, err := load(name, dir)
+	if err == nil && !IsPath(name) {
+		loaded.Store(name, p)
+	}
+	return p, err
+}
+
+func load(name, dir string) (*Platform, error) {
 	file, text, err := Source(name, dir)
 	if err != nil {
 		return nil, err

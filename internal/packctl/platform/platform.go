@@ -103,9 +103,10 @@ type Kind struct {
 	Outside bool             `json:"outside,omitempty" jsonschema:"Packs may refer to objects of this kind that only the target has, without listing them under requires."`
 	Version string           `json:"version,omitempty" jsonschema:"The field that the server changes with each write. It is {version} in a request."`
 
-	Single bool    `json:"single,omitempty" jsonschema:"Every target has exactly one, such as its settings, and a pack owns only the fields that it sets."`
-	Rows   *Rows   `json:"rows,omitempty" jsonschema:"The objects are rows of tables, which are created once and then are the customer's."`
-	Upload *Upload `json:"upload,omitempty" jsonschema:"Each object comes with a file's content."`
+	DeleteLast bool    `json:"delete_last,omitempty" jsonschema:"Rows may refer to these objects, so they are deleted after the tables."`
+	Single     bool    `json:"single,omitempty" jsonschema:"Every target has exactly one, such as its settings, and a pack owns only the fields that it sets."`
+	Rows       *Rows   `json:"rows,omitempty" jsonschema:"The objects are rows of tables, which are created once and then are the customer's."`
+	Upload     *Upload `json:"upload,omitempty" jsonschema:"Each object comes with a file's content."`
 
 	Refs     []*Ref   `json:"refs,omitempty" jsonschema:"The fields that refer to other objects."`
 	Children []*Child `json:"children,omitempty" jsonschema:"Lists of other objects that may be nested in this one."`

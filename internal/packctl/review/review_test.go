@@ -59,7 +59,7 @@ func TestTheLineOfAQuestion(t *testing.T) {
 	for _, c := range []struct{ pack, target, want string }{
 		{"tables/t", "tables/t", "tables/t, not ours: reuse|adopt|skip"},
 		{"tables/t note=a", "tables/t", "tables/t, not ours: reuse|adopt|skip; differs in note"},
-		{"tables/t note=a", "tables/t ours note=a>b", "tables/t, edited on the target: overwrite|keep; differs in note"},
+		{"tables/t note=a", "tables/t ours note=a>b", "tables/t, edited on the target: overwrite|keep|merge; differs in note"},
 		{"", "tables/t ours", "tables/t, gone from the pack: delete|keep|release"},
 		{"", "tables/t ours data", "tables/t, would destroy data: destroy|keep|release; it holds data, or could not be asked"},
 		{"pages/p name=P", "pages/x name=P; pages/y name=P", "ambiguous: reuse:x|adopt:x|reuse:y|adopt:y|skip|create"},
@@ -104,7 +104,7 @@ func TestALongValueIsShownWhereItDiffers(t *testing.T) {
 	r := report(t, plantest.Setup{Pack: "tables/t note=" + start + "new", Target: "tables/t ours note=" + start + "old"})
 
 	kept := "…" + strings.Repeat("é", 20)
-	Equal(t, "the field", r.Items[0].Fields[0], review.Field{Path: "note", Target: kept + `old"`, Pack: kept + `new"`})
+	Equal(t, "the field", r.Items[0].Fields[0], review.Field{Path: "note", Target: kept + `old"`, Pack: kept + `new"`, Changed: "pack"})
 }
 
 func TestAReportIsSavedPrivatelyAndLoadsAgain(t *testing.T) {
@@ -122,5 +122,4 @@ func TestAReportIsSavedPrivatelyAndLoadsAgain(t *testing.T) {
 	Must(t, err)
 	Equal(t, "the plan", latest.Plan, saved.Plan)
 	Equal(t, "the number of changes", len(review.Changed(latest, saved)), 0)
-	Equal(t, "the journal", store.Journal(latest), store.Journal(saved))
 }

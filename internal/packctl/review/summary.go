@@ -80,7 +80,7 @@ func (r *Report) writeActions(out *strings.Builder, b budget) {
 		{label: "Left as they are", action: plan.Keep, named: true},
 	}
 	for _, row := range rows {
-		items := r.withAction(row.action)
+		items := r.with(func(i *Item) bool { return i.Action == row.action && !i.goesBack() })
 		if len(items) == 0 {
 			continue
 		}
@@ -89,15 +89,26 @@ func (r *Report) writeActions(out *strings.Builder, b budget) {
 			fmt.Fprintf(out, "  %s\n", strings.Join(few.list(r.details(row.action)), "\n  "))
 		}
 	}
+
+	if items := r.with((*Item).goesBack); len(items) > 0 {
+		fmt.Fprintf(out, "To get their earlier values back: %s\n", b.clip(countByKind(items)))
+	}
 }
+
+// goesBack reports whether the item is a single object, such as the settings, whose fields the pack lets go of.
+func (i *Item) goesBack() bool { return i.Action == plan.Release && len(i.Fields) > 0 }
 
 func (r *Report) writeRun(out *strings.Builder, b budget) {
 	counts := r.counts()
 	fmt.Fprintf(out, "Plan %s: %d created, %d updated, %d deleted, %d unchanged, in %s\n",
 		r.Plan, counts[plan.Create], counts[plan.Update], counts[plan.Delete],
 		r.Count(plan.Unchanged), phrase.Count(r.Run.Requests, "write"))
-	if counts[plan.Release] > 0 {
-		fmt.Fprintf(out, "Lost only the stamp: %d\n", counts[plan.Release])
+	wentBack := r.with(func(i *Item) bool { return i.goesBack() && i.Outcome == Done })
+	if released := counts[plan.Release] - len(wentBack); released > 0 {
+		fmt.Fprintf(out, "Lost only the stamp: %d\n", released)
+	}
+	if len(wentBack) > 0 {
+		fmt.Fprintf(out, "Got their earlier values back: %s\n", b.clip(countByKind(wentBack)))
 	}
 	if n := r.restamps(); n > 0 && r.Run.Error == "" {
 		fmt.Fprintf(out, "Stamps moved or renewed: %d\n", n)

@@ -142,15 +142,17 @@ func (s *Shelf) deliver(ctx context.Context, place *platform.Ledger, call target
 		}
 
 		var arrived bool
+		var lookErr error
 		if failure.Outcome == target.Refused {
-			arrived, _ = look()
+			arrived, lookErr = look()
 		} else {
-			arrived, _ = s.client.Await(ctx, look)
+			arrived, lookErr = s.client.Await(ctx, look)
 		}
 
 		switch {
 		case arrived:
 			err = nil
+		case lookErr != nil: // without a look, it must not be sent again
 		case failure.Outcome == target.Lost || failure.Status == http.StatusInternalServerError:
 			return failure
 		}

@@ -10,6 +10,7 @@ import (
 	"io"
 	"slices"
 	"strings"
+	"sync"
 
 	"toolfit/internal/packctl/value"
 	"toolfit/internal/support/fingerprint"
@@ -161,9 +162,15 @@ func parseFormat1(l Ledger, text string) (*Ledger, error) {
 	return &l, nil
 }
 
+// compressors are kept, since each takes a megabyte to set up.
+var compressors = sync.Pool{New: func() any { return gzip.NewWriter(nil) }}
+
 func compress(data []byte) string {
 	var packed bytes.Buffer
-	writer := gzip.NewWriter(&packed)
+	writer := compressors.Get().(*gzip.Writer)
+	defer compressors.Put(writer)
+
+	writer.Reset(&packed)
 	_, _ = writer.Write(data) // a buffer takes everything
 	_ = writer.Close()
 	return base64.StdEncoding.EncodeToString(packed.Bytes())

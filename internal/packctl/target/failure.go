@@ -49,6 +49,12 @@ func HasStatus(err error, statuses ...int) bool {
 	return ok && slices.Contains(statuses, f.Status)
 }
 
+// MayHaveLanded reports whether an error leaves open what became of a write.
+func MayHaveLanded(err error) bool {
+	f, ok := errors.AsType[*Failure](err)
+	return ok && (f.Outcome == Lost || f.Outcome == Pending)
+}
+
 // isRefusal reports whether the server has understood a request, and turned it down.
 func isRefusal(err error) bool {
 	f, ok := errors.AsType[*Failure](err)

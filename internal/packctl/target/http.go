@@ -25,20 +25,31 @@ func (c *Client) newHTTP() *http.Client {
 		header.Set(name, placeholders.Replace(text))
 	}
 
-	transport := http.DefaultTransport.(*http.Transport).Clone()
-	transport.MaxIdleConnsPerHost = maxIdleConnections
+	network := c.Target.Network
+	if network == nil {
+		transport := http.DefaultTransport.(*http.Transport).Clone()
+		transport.MaxIdleConnsPerHost = maxIdleConnections
+		network = transport
+	}
 
 	return &http.Client{
-		Transport:     &signer{Transport: transport, header: header, clock: &c.clock},
+		Transport:     &signer{network: network, header: header, clock: &c.clock},
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}
 }
 
 // A signer adds the platform's headers to each request, but for those that the request has of its own.
 type signer struct {
-	*http.Transport
-	header http.Header
-	clock  *clock
+	network http.RoundTripper
+	header  http.Header
+	clock   *clock
+}
+
+// CloseIdleConnections is what an http.Client calls to close them.
+func (s *signer) CloseIdleConnections() {
+	if transport, ok := s.network.(*http.Transport); ok {
+		transport.CloseIdleConnections()
+	}
 }
 
 // failureKey holds, in a request's context, a channel for the first reply whose
@@ -55,7 +66,7 @@ func (s *signer) RoundTrip(r *http.Request) (*http.Response, error) {
 		maps.Copy(r.Header, own)
 	}
 
-	reply, err := s.Transport.RoundTrip(r)
+	reply, err := s.network.RoundTrip(r)
 	if err != nil {
 		return nil, err
 	}

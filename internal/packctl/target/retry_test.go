@@ -48,7 +48,7 @@ func TestAReadIsRepeatedWithinItsLimits(t *testing.T) {
 
 				var pauses []string
 				var last time.Time
-				err := retryRead(ctx, func() error {
+				err := (&Client{Target: &Target{Times: defaultTimes}}).retryRead(ctx, func() error {
 					if !last.IsZero() {
 						pauses = append(pauses, fmt.Sprint(time.Since(last)))
 					}

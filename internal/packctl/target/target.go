@@ -5,6 +5,7 @@ package target
 import (
 	"cmp"
 	"errors"
+	"net/http"
 	"net/url"
 	"os"
 	"path/filepath"
@@ -58,6 +59,8 @@ type Target struct {
 	Lease      any               `json:"lease"`
 
 	Times Times `json:"-"`
+	// Network carries the HTTP requests, if it is set. A test can so serve a target in memory.
+	Network http.RoundTripper `json:"-"`
 }
 
 // A Server says where the tenancy's MCP server is. A command can stand only

@@ -10,6 +10,7 @@ import (
 	"reflect"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/tidwall/gjson"
 
@@ -69,8 +70,12 @@ func memberType(name string, t reflect.Type, key string) (reflect.Type, error) {
 	return known[key], nil
 }
 
-// Fields returns the types of a struct's fields, by their names in JSON.
+// Fields returns the types of a struct's fields, by their names in JSON. The map is shared, and must not be changed.
 func Fields(t reflect.Type) map[string]reflect.Type {
+	if known, ok := fieldsByType.Load(t); ok {
+		return known.(map[string]reflect.Type)
+	}
+
 	known := map[string]reflect.Type{}
 	for field := range t.Fields() {
 		name, _, _ := strings.Cut(field.Tag.Get("json"), ",")
@@ -81,8 +86,12 @@ func Fields(t reflect.Type) map[string]reflect.Type {
 			known[name] = field.Type
 		}
 	}
+	fieldsByType.Store(t, known)
 	return known
 }
+
+// fieldsByType saves reading a struct's tags again for each key of a file.
+var fieldsByType sync.Map
 
 // Shape says what a user must write for a type.
 func Shape(t reflect.Type) string {

@@ -21,6 +21,19 @@ import (
 //go:embed platform.yaml
 var platformFile string
 
+const ledgerText = `
+ledger:
+  name: id
+  text: text
+  kind:
+    id: id
+    ids: name
+    list: {http: GET /texts}
+    create: {http: POST /texts}
+    update: {http: "PATCH /texts/{id}"}
+    delete: {http: "DELETE /texts/{id}"}
+`
+
 // A Setup is a pack named "p", a target, and a person's decisions.
 //
 // Objects are parted by semicolons, and each reads "KIND/ID FIELD=TEXT ...".
@@ -33,12 +46,14 @@ var platformFile string
 //	key:KEY        its stamp has this key, not its id
 //	FIELD=OLD>NEW  OLD was written, and someone has changed it to NEW
 //	data           it holds data
+//	deleted        with a ledger: it is listed there, and someone has deleted it
 type Setup struct {
 	Pack      string
 	Target    string
 	Requires  string // KIND/ID, parted by commas
 	Decide    string // parted by spaces
 	Uninstall bool
+	Ledger    bool // the platform has one, and it lists the objects that are not old
 }
 
 // Plan returns the setup's plan.
@@ -64,9 +79,20 @@ func (s Setup) Input(t testing.TB) plan.Input {
 	for _, k := range kinds {
 		in.Snapshot.Objects[k] = nil
 	}
+	ledger := &stamp.Ledger{Format: stamp.Format, Pack: "p", Version: "1", Entries: map[string]stamp.Entry{}}
 	for _, line := range parse(s.Target) {
 		k := kinds[line.kind]
-		o, err := target.NewObject(k, k.Mark(line.now, line.stamp(k)), nil)
+		mark := line.stamp(k)
+		if s.Ledger && mark != nil && mark.Pack == ledger.Pack && !line.has("old") {
+			ledger.Entries[line.kind+"/"+line.key] = stamp.Entry{ID: value.Text(line.now["id"]), Record: mark.Record}
+			in.Snapshot.Ledgers = map[string]*stamp.Ledger{ledger.Pack: ledger}
+			mark = mark.Short()
+		}
+		if line.has("deleted") {
+			continue
+		}
+
+		o, err := target.NewObject(k, k.Mark(line.now, mark), nil)
 		testkit.Must(t, err)
 		in.Snapshot.Objects[k] = append(in.Snapshot.Objects[k], o)
 		in.Data[o.Name()] = line.has("data")
@@ -90,6 +116,9 @@ func (s Setup) loadPack(t testing.TB) *pack.Pack {
 	files := map[string]string{
 		"pack.yaml":     "name: p\nversion: 1\nplatform: platform.yaml\nrequires: [" + s.Requires + "]",
 		"platform.yaml": platformFile,
+	}
+	if s.Ledger {
+		files["platform.yaml"] += ledgerText
 	}
 	for kind, objects := range byKind {
 		files[kind+".json"] = string(value.Encode(objects))

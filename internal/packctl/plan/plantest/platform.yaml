@@ -84,3 +84,28 @@ kinds:
     stamp: {in: description}
     list: {http: GET /logs}
     create: {http: POST /logs}
+
+  # A queue lies in a folder and may hold data. Its name is its id, and an update cannot change its type.
+  queues:
+    id: id
+    ids: name
+    stamp: {in: description}
+    fixed: type
+    refs:
+      - {at: folder, to: folders, on_delete: cascade}
+    list: {http: GET /queues}
+    create: {http: POST /queues}
+    update: {http: "PATCH /queues/{id}"}
+    delete: {http: "DELETE /queues/{id}"}
+    holds: {http: "GET /queues/{id}/messages"}
+
+  bindings:
+    id: id
+    ids: name
+    stamp: {in: description}
+    refs:
+      - {at: queue, to: queues, on_delete: cascade}
+    list: {http: GET /bindings}
+    create: {http: POST /bindings}
+    update: {http: "PATCH /bindings/{id}"}
+    delete: {http: "DELETE /bindings/{id}"}
