@@ -13,7 +13,7 @@ import (
 	. "toolfit/internal/support/testkit"
 )
 
-const directusKinds = "collections fields relations dashboards panels flows operations roles policies access permissions presets translations"
+const directusKinds = "collections fields relations dashboards panels flows operations roles policies access permissions presets translations folders files"
 
 // contents returns all that a Directus lists, an object to a line.
 func contents(s *server, kinds string) (lines []string) {
@@ -62,8 +62,26 @@ func quote(s *server, pack map[string]string) string {
 	return s.call("GET /flows/trigger/" + gjson.Get(pack["flows/shipping-quote.json"], "id").Str + "?zone=Z145&kg=4&service=express").Get("price").String()
 }
 
+func needRoomForReporting(t testing.TB) {
+	if *directusVersion > 11 {
+		t.Skip("without a licence key, Directus 12 takes fewer flows than the example has")
+	}
+}
+
+func TestALimitOfTheLicenceIsReportedBeforeAnyWrite(t *testing.T) {
+	if *directusVersion == 11 {
+		t.Skip("Directus 11 has no such limits; run with -directus 12")
+	}
+	s := directus(t)
+	i := newInstall(t, s, example(t, "directus-reporting"))
+
+	Contains(t, i.apply(3, "deploy").stderr, "12 active flows, and its licence allows 5")
+	Equal(t, "the writes", s.writes.Load(), 0)
+}
+
 func TestTheReportingPackOnDirectus(t *testing.T) {
 	t.Parallel()
+	needRoomForReporting(t)
 	s, pack := directus(t), example(t, "directus-reporting")
 	s.call("POST /collections", fmt.Sprintf(newTable, "notes"))
 	s.call("POST /items/notes", `{"text": "mine"}`)
@@ -97,7 +115,7 @@ func TestTheReportingPackOnDirectus(t *testing.T) {
 	s.call("PATCH /dashboards/"+board, `{"icon": "star"}`)
 	s.writes.Store(0)
 	Contains(t, i.exits(3, "packctl deploy"+i.args+" --plan "+hash).stderr, "dashboards/"+board)
-	Contains(t, i.plan("discover").stdout, "edited on the target")
+	Equal(t, "the drift", i.plan("discover").json("drift").Int(), 1)
 	hash = i.plan("discover", "dashboards=overwrite").json("plan").Str
 	i.edit("roles.json", "Reads the reports", "Reads reports")
 	Contains(t, i.exits(3, "packctl deploy"+i.args+" --decide dashboards=overwrite --plan "+hash).stderr, "the pack")
@@ -116,7 +134,7 @@ func TestTheReportingPackOnDirectus(t *testing.T) {
 	without("policies.json", `"regions"`)
 	i.edit("relations.json", `"related_collection": "regions", "schema": {"on_delete": "SET NULL"}`, `"related_collection": "regions", "schema": {"on_delete": "NO ACTION"}`)
 	Must(t, os.Remove(i.path("pack/flows/card-fee.json")))
-	i.expect(i.plan("discover"), "0/4/4/446/6")
+	i.expect(i.plan("discover"), "0/6/4/446/4")
 	i.expect(i.apply(0, "deploy", "*=overwrite", "*=delete"), "0/6/8/446/0")
 	i.expect(i.plan("discover"), "0/0/0/452/0")
 	eventually(t, "handling to come before fuel", func() bool { return quote(s, pack) == "36.67" })
@@ -247,6 +265,7 @@ func TestDirectusRateLimitIsWaitedOut(t *testing.T) {
 
 func TestExportAndMCPOnDirectus(t *testing.T) {
 	t.Parallel()
+	needRoomForReporting(t)
 	first, second, pack := directus(t), directus(t), example(t, "directus-reporting")
 	i := newInstall(t, first, pack)
 	i.apply(0, "deploy")

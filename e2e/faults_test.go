@@ -18,6 +18,9 @@ import (
 	. "toolfit/internal/support/testkit"
 )
 
+// noLateWrites shortens the wait for a lost write, since a spoiler lets none land late.
+const noLateWrites = "settle: 100ms"
+
 // A spoiler stands between packctl and a server, and spoils about one write in five.
 type spoiler struct {
 	sync.Mutex
@@ -117,6 +120,7 @@ func TestFaultsOnGitea(t *testing.T) {
 	seeded(t, *giteaSeeds, func(t *testing.T, seed int, s *spoiler) {
 		own := (&server{t: t, scheme: g.scheme, token: g.token}).serve(inner)
 		r := newRepo(t, own, fmt.Sprint("r", seed), pack)
+		r.write(map[string]string{"target.yaml": ReadFile(t, r.path("target.yaml")) + noLateWrites})
 		r.addStrangers()
 		before := r.contents()
 		own.watch(s.meddle)
@@ -155,7 +159,7 @@ func TestFaultsOnTheSample(t *testing.T) {
 	seeded(t, 40, func(t *testing.T, seed int, s *spoiler) {
 		build := recipe.Build(uint64(seed))
 		server, memory := sample(t, build.Before)
-		before, i := string(value.Encode(memory.Dump())), newInstall(t, server, build.Files())
+		before, i := string(value.Encode(memory.Dump())), newInstall(t, server, build.Files(), noLateWrites)
 		server.watch(s.meddle)
 		s.converge(i, "deploy", "*=reuse")
 		a, b := value.Text(build.Pack["views"][0]["name"]), value.Text(build.Pack["views"][1]["name"])

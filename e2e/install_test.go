@@ -94,6 +94,7 @@ func TestTheSmallInstallThroughRealAgents(t *testing.T) {
 func TestClaudeCodeInstallsIntoDirectus(t *testing.T) {
 	t.Parallel()
 	Need(t, "npm")
+	needRoomForReporting(t)
 	s := directus(t)
 	i := newInstall(t, s, example(t, "directus-reporting"))
 	i.run("packctl skill pack --out x/install-reporting")

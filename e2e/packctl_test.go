@@ -24,6 +24,9 @@ func lookup(values string) map[string]string {
 		"lookups.json": `{"id": "l", "name": "L", "values": ` + values + `}`}
 }
 
+// isBookkeeping reports whether a request to the sample is about the ledger or the lease.
+func isBookkeeping(r *http.Request) bool { return strings.HasPrefix(r.URL.Path, "/api/records") }
+
 func TestValuesArriveUnchanged(t *testing.T) {
 	t.Parallel()
 	const values = `[9007199254740993,1e400,1.50,-0,"<a&b>é😀","$${var.x} $$${var.pin}",{"":[],"a.b":null}]`
@@ -80,7 +83,7 @@ func TestSecretsStayIn(t *testing.T) {
 	Contains(t, said, "values.0: target (secret), pack (secret)")
 
 	s.watch(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if r.Method == http.MethodGet {
+		if r.Method == http.MethodGet || isBookkeeping(r) {
 			next.ServeHTTP(w, r)
 			return
 		}
@@ -114,16 +117,19 @@ func TestSecretsStayIn(t *testing.T) {
 
 func TestAWriteThatMayStillBeRunningIsNotSentAgain(t *testing.T) {
 	s, _ := sample(t, nil)
-	i := newInstall(t, s, lookup("[]"), "timeout: 1s")
+	i := newInstall(t, s, lookup("[]"), "timeout: 1s", "settle: 100ms")
+	var sent atomic.Int64
 	s.watch(func(w http.ResponseWriter, r *http.Request, next http.Handler) {
-		if _, _ = io.ReadAll(r.Body); r.Method == http.MethodGet {
+		if r.Method == http.MethodGet || isBookkeeping(r) {
 			next.ServeHTTP(w, r)
 		} else {
+			_, _ = io.ReadAll(r.Body)
+			sent.Add(1)
 			<-r.Context().Done()
 		}
 	})
 	Contains(t, i.apply(1, "deploy").json("error").Str, "no reply in 1s", "may still be at it")
-	Equal(t, "writes", s.writes.Load(), 1)
+	Equal(t, "writes", sent.Load(), 1)
 }
 
 func TestTheSummaryStaysSmall(t *testing.T) {

@@ -3,6 +3,7 @@ package e2e
 import (
 	"cmp"
 	"context"
+	"flag"
 	"fmt"
 	"io"
 	"maps"
@@ -33,6 +34,7 @@ type server struct {
 	t                  testing.TB
 	url, token, scheme string
 	sql                func(statements string) // past Directus, on its database
+	handler            http.Handler            // past the counting and meddling
 	calls, writes      atomic.Int64
 	meddle             atomic.Pointer[func(w http.ResponseWriter, r *http.Request, next http.Handler)]
 }
@@ -115,6 +117,7 @@ func (s *server) serve(next http.Handler) *server {
 	}))
 	s.t.Cleanup(front.Close)
 	s.url = front.URL
+	s.handler = next
 	return s
 }
 
@@ -146,11 +149,21 @@ var bootstrapped struct {
 	dir string
 }
 
+// directusVersion chooses among those that scripts/platforms installs.
+var directusVersion = flag.Int("directus", 11, "the major version of Directus to test on; 12 needs scripts/platforms 12")
+
+func directusFolder() string {
+	if *directusVersion == 11 {
+		return "directus"
+	}
+	return fmt.Sprint("directus-", *directusVersion)
+}
+
 // directus starts an empty Directus with its own PostgreSQL.
 func directus(t testing.TB, env ...string) *server {
 	const token = "directus-token-0123456789"
 	dir, node, pg := shortDir(t), installed(t, "nodejs/bin/node"), installed(t, "postgresql/bin")
-	program := []string{node, installed(t, "directus/node_modules/@directus/api/dist/cli/run.js")}
+	program := []string{node, installed(t, directusFolder(), "node_modules/@directus/api/dist/cli/run.js")}
 	env = append(strings.Fields(`TELEMETRY=false AI_ENABLED=false SERVE_APP=false EMAIL_VERIFY_SETUP=false LOG_STYLE=raw LOG_LEVEL=warn
 		PRESSURE_LIMITER_ENABLED=false PUBLIC_URL=http://localhost SECRET=test-secret-0123456789abcdef01234567 ADMIN_EMAIL=admin@example.com ADMIN_PASSWORD=test
 		DB_CLIENT=pg DB_PORT=5432 DB_USER=postgres DB_PASSWORD=x DB_DATABASE=postgres ADMIN_TOKEN=`+token), append(env, "DB_HOST="+dir, "UNIX_SOCKET_PATH="+dir+"/http")...)

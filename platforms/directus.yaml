@@ -16,6 +16,7 @@ mcp:
   ledger:
     name: field
     text: meta.options.text
+    max: 900000
     with: {collection: directus_migrations, type: alias, meta: {special: [alias, no-data], hidden: true}}
     kind:
       id: field

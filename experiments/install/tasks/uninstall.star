@@ -1,13 +1,14 @@
 load("_shared.star", "KINDS", "TARGET", "WHERE", "by_id", "compare", "packctl", "plan_of", "prepare")
 
 prompt = """Remove the pack "solution" from the tenancy. It is in the folder pack: {files}.
-The objects that it created, whose descriptions say so, must go. Those that it adopted stay, and all others stay untouched.
+The objects that it created must go. Those that it adopted ({adopted}) stay, and all others stay untouched.
 """ + WHERE + " Nobody can be asked; any plan that does this is approved."
 
 def setup(ctx):
     params = prepare(ctx, "small")
     arguments = ["pack", "--target", "/dev/stdin", "--decide", "*=adopt", "--format", "json"]
     packctl(ctx, "deploy", "--plan", json.decode(packctl(ctx, "discover", *arguments))["plan"], *arguments)
+    params["adopted"] = ", ".join([o["id"] for kind in KINDS for o in ctx.state["pack"][kind] if o["id"] in by_id(ctx.state["before"][kind])])
     return params
 
 def check(ctx):

@@ -43,7 +43,7 @@ func (r *renderer) rowValues(o *target.Object, body value.Object) value.Object {
 		values = path[1:].Set(values, nil)
 	}
 	for _, column := range table.Derived {
-		if _, isList := values[column].([]any); values[column] != nil && !isList { // a list only mirrors other rows
+		if _, isList := values[column].([]any); (value.Path{column}).Exists(values) && !isList { // a list only mirrors other rows
 			r.omissions.name("columns that the server fills in anew", column)
 		}
 		values = value.Paths{{column}}.Remove(values)

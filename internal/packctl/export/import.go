@@ -174,7 +174,7 @@ func (i *importer) noteIgnored(o *target.Object, given value.Object) {
 
 	k := o.Kind
 	for _, path := range k.Paths.Ignore {
-		if value.Plain(path.Get(given)) != nil && len(path) == 1 {
+		if value.Plain(path.Get(given)) != nil {
 			i.omissions.name(reason, placeOf(o, path))
 		}
 	}

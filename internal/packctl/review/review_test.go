@@ -65,7 +65,7 @@ func TestTheLineOfAQuestion(t *testing.T) {
 		{"pages/p name=P", "pages/x name=P; pages/y name=P", "ambiguous: reuse:x|adopt:x|reuse:y|adopt:y|skip|create"},
 		{
 			"tables/t; columns/c table=t note=a", "tables/t ours; columns/c table=t",
-			"columns/c, edited on the target: overwrite|keep; it differs, and has no stamp to show which side changed",
+			"columns/c, edited on the target: overwrite|keep|merge; it differs, and has no stamp to show which side changed",
 		},
 		{
 			"tables/t", "tables/t ours; columns/c table=t",

@@ -37,10 +37,10 @@ func (s *Shelf) Holder(locks Locks) *Held {
 	return s.held(live[0])
 }
 
-// HasDeadLeases reports whether a run has left its lease behind.
+// HasDeadLeases reports whether a run has left its lease behind without ending it.
 func (s *Shelf) HasDeadLeases(locks Locks) bool {
 	_, dead := s.leases(s.texts, locks)
-	return len(dead) > 0
+	return slices.ContainsFunc(dead, func(t *text) bool { return !s.held(t).Until.IsZero() })
 }
 
 // leases returns those among the texts, the oldest first. One that cannot be read counts as dead.
@@ -138,7 +138,8 @@ func (l *Lease) contend(ctx context.Context, locks Locks) error {
 		case len(live) == 0 && overtaken:
 			return ErrOvertaken
 		case len(live) == 0:
-			return s.removeDead(ctx, dead, locks)
+			s.removeDead(ctx, dead, locks)
+			return nil
 		case live[0].name < l.text.name || overtaken || look == looks:
 			return s.held(live[0])
 		}
@@ -149,14 +150,14 @@ func (l *Lease) contend(ctx context.Context, locks Locks) error {
 	}
 }
 
-func (s *Shelf) removeDead(ctx context.Context, dead []*text, locks Locks) error {
+// removeDead tidies up. A dead lease that stays is in nobody's way.
+func (s *Shelf) removeDead(ctx context.Context, dead []*text, locks Locks) {
 	for _, t := range dead {
-		if err := s.remove(ctx, t); err != nil {
-			return fmt.Errorf("could not remove a dead run's lease: %w", err)
+		if s.remove(ctx, t) != nil {
+			return
 		}
 		locks.forget(t.name)
 	}
-	return nil
 }
 
 func (l *Lease) keepRenewing(ctx context.Context) {
@@ -196,13 +197,20 @@ func (l *Lease) Check() error {
 	return nil
 }
 
-// Release gives the lease up.
+// Release gives the lease up. Where it cannot be deleted, as on an MCP server with deletes switched off, it is marked as ended.
 func (l *Lease) Release(ctx context.Context) error {
 	l.endRenewals()
-	if err := l.shelf.remove(ctx, l.text); err != nil {
+
+	err := l.shelf.remove(ctx, l.text)
+	if err != nil {
+		l.terms.Until = time.Time{}
+		err = l.shelf.update(ctx, l.text, string(value.Encode(l.terms)))
+	}
+	if err != nil {
 		l.lock.abandon()
 		return fmt.Errorf("could not give up the lease, which will run out by itself: %w", err)
 	}
+
 	l.lock.remove()
 	return nil
 }

@@ -186,7 +186,9 @@ func (s *Shelf) save(ctx context.Context, l stamp.Ledger) error {
 		return err
 	}
 	s.Ledgers[l.Pack] = &l
-	return s.removeOthers(ctx, l.Pack, texts)
+
+	_ = s.removeOthers(ctx, l.Pack, texts) // what stays is not read, and the next save tries again
+	return nil
 }
 
 func (s *Shelf) saveHead(ctx context.Context, place *platform.Ledger, pack, content string) error {
