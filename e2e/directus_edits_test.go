@@ -4,6 +4,7 @@ import (
 	"flag"
 	"fmt"
 	"net/http"
+	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
@@ -98,7 +99,7 @@ func TestEditingInTheWebAppOfDirectusKeepsAnObjectOurs(t *testing.T) {
 
 	script, err := filepath.Abs("testdata/directus-app.cjs")
 	Must(t, err)
-	shown := i.run("node", script, playwright(t), browserPath(t), s.url, shopID+"3", shopID+"4", preset).stdout
+	shown := i.run("node", script, playwright(t), browserPath(t), s.url, shopID+"3", shopID+"4", preset, os.Getenv("TOOLFIT_SHOTS")).stdout
 	Contains(t, shown, "As on the label")
 	Lacks(t, shown, "packctl")
 

@@ -1,14 +1,11 @@
 // Edits a field, a flow's step and a preset in Directus's own app, as an administrator would, and prints the form of an item.
-const [modules, browser, url, flow, operation, preset] = process.argv.slice(2);
+const [modules, browser, url, flow, operation, preset, shots] = process.argv.slice(2);
 
 (async () => {
   const chromium = await require(modules + "/playwright-core").chromium.launch({ executablePath: browser });
   const page = await chromium.newPage({ viewport: { width: 1400, height: 1000 } });
   page.setDefaultTimeout(120_000);
   await page.route((address) => !address.href.startsWith(url), (route) => route.abort());
-
-  // The app asks a new project for its owner, whom it would report to its makers. The question is put off.
-  await page.addLocatorHandler(page.getByRole("button", { name: /remind later/i }), (button) => button.click());
 
   /** @param {string} path */
   const open = (path) => page.goto(`${url}/admin/${path}`);
@@ -30,12 +27,15 @@ const [modules, browser, url, flow, operation, preset] = process.argv.slice(2);
     await page.locator("button[type=submit]").click();
     await page.waitForURL((address) => !address.href.includes("login"));
 
+    // The app asks a new project for its owner, whom it would report to its makers. The question is put off.
+    await page.getByRole("button", { name: /remind later/i }).click();
+
     await open("content/shelves/+");
     await page.getByText("As on the label").waitFor();
     console.log(await page.locator("main").innerText());
 
     await open("settings/data-model/shelves/title");
-    await page.getByRole("dialog").or(page.locator(".v-drawer")).getByText("Field", { exact: true }).first().click();
+    await page.locator(".v-drawer").getByText("Field", { exact: true }).first().click();
     await input("Note").fill("Our own help");
     await save(/\/fields\/shelves\/title/);
 
@@ -46,11 +46,11 @@ const [modules, browser, url, flow, operation, preset] = process.argv.slice(2);
     await save(/\/flows\//);
 
     await open(`settings/presets/${preset}`);
-    await page.locator(".field", { hasText: "Layout" }).first().locator(".v-select input").click();
+    await page.locator(".field", { hasText: "Layout" }).first().locator(".v-select").click();
     await page.getByText("Cards", { exact: true }).last().click();
     await save(/\/presets\//);
   } catch (error) {
-    if (process.env.TOOLFIT_SHOTS) await page.screenshot({ path: process.env.TOOLFIT_SHOTS + "/directus.png" });
+    if (shots) await page.screenshot({ path: shots + "/directus.png" });
     throw error;
   } finally {
     await chromium.close();

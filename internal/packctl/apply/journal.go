@@ -69,7 +69,9 @@ func AwaitEarlierRun(ctx context.Context, journal string, settle time.Duration) 
 }
 
 // unsettle notes that a write is about to be sent.
-func (j *Journal) unsettle() error { return os.WriteFile(markerOf(j.file.Name()), []byte(j.plan), 0o600) }
+func (j *Journal) unsettle() error {
+	return os.WriteFile(markerOf(j.file.Name()), []byte(j.plan), 0o600)
+}
 
 // settle notes that no write is under way.
 func (j *Journal) settle() { _ = os.Remove(markerOf(j.file.Name())) }

@@ -137,7 +137,13 @@ func (i *importer) objectsOf(k *platform.Kind, items []any) ([]*target.Object, e
 			body = k.Paths.ID[0].Set(body, "new-"+strconv.Itoa(n))
 		}
 
-		o, err := target.NewObject(k, body, nil)
+		for _, path := range k.Paths.Unreadable { // what a dump has there is a mask
+			if path.Get(body) != nil {
+				i.omissions.name("secrets that the platform never shows", k.Name+"."+path.String())
+			}
+		}
+
+		o, err := target.NewObject(k, k.Paths.Unreadable.Remove(body), nil)
 		if err != nil {
 			return nil, fmt.Errorf("number %d: %w", n+1, err)
 		}

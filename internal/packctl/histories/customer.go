@@ -51,6 +51,9 @@ func (h *history) customerEdits(kind string) {
 
 	at := place{name: pick(h, sortedNames(objects)), field: pick(h, freeFields[kind])}
 	h.customers[at] = h.newValue("c")
+	if kind == presets && !h.certain[at.name] { // a run may have died before it noted the id, and then only the values showed whose it is
+		h.adopted[at.name] = true
+	}
 	h.note("edit", at.name, at.field, h.customers[at])
 	h.call(http.MethodPatch, "/"+kind+"/"+value.Text(objects[at.name][0]["id"]), value.Object{at.field: h.customers[at]})
 }

@@ -79,7 +79,8 @@ func (c *checker) checkRequest(at string, r *Request, by transport, use purpose)
 	c.checkVars(at, r.template())
 	c.compile(at+".", map[string]*Query{"send": &r.Send, "reply": &r.Reply, "next": &r.Next, "total": &r.Total, "when": &r.When})
 	if use == toList {
-		c.need(r.Uses("cursor") == r.Next.Set(), at, "{cursor} and next go together")
+		c.need(r.Next.Set() || !r.Uses("cursor"), at, "{cursor} and next go together")
+		c.need(r.PagesBy("cursor") || !r.Next.Set(), at, "{cursor} and next go together")
 	}
 	c.checkKeysAreUsed(at+".", r, by, use)
 }

@@ -2,6 +2,7 @@ package platform_test
 
 import (
 	"encoding/json"
+	"fmt"
 	"slices"
 	"strings"
 	"testing"
@@ -41,6 +42,59 @@ func TestMistakes(t *testing.T) {
 	} {
 		_, err := platform.Parse("f", strings.Replace(small, c[0], c[1], 1))
 		Fails(t, err, c[2])
+	}
+}
+
+func TestAKeyThatWouldBeIgnored(t *testing.T) {
+	for _, c := range [][3]string{
+		{"GET /boards}", "GET /boards, batch: 5}", "f:9: batch has no effect here"},
+		{"GET /boards}", "GET /boards, send: .}", "f:9: send has no effect here"},
+		{"GET /boards}", "GET /boards, args: {a: b}}", "f:9: args has no effect here"},
+		{`{id}"}`, `{id}", each: boards}`, "f:10: each has no effect here"},
+		{"name: small", "name: small\nheaders: {X-Org: '{org}'}", "f:3: X-Org has no effect here"},
+	} {
+		text := strings.Replace(small, c[0], c[1], 1)
+		_, err := platform.Parse("f", strings.Replace(text, "format: 1", "format: 2", 1))
+		Fails(t, err, c[2])
+
+		stored, err := platform.Parse("f", text) // a file of format 1 must still open
+		Must(t, err)
+		Fails(t, stored.Remarks[0], c[2])
+	}
+}
+
+func TestAFileExtendsAnother(t *testing.T) {
+	dir := Folder(t, map[string]string{
+		"base/small.yaml":  small,
+		"base/middle.yaml": "format: 2\nextends: small.yaml\nheaders: {A: a}\nkinds:\n  boards: {ignore: seen}",
+		"top.yaml": `extends: base/middle.yaml
+headers: {B: b}
+kinds:
+  cards: {id: id, ids: client, stamp: {in: note}, refs: [{at: board, to: boards}], list: {http: GET /cards}}
+  boards: {match: title}`,
+		"less.yaml":   "extends: gitea\nkinds:\n  hooks:",
+		"wrong.yaml":  "extends: base/small.yaml\nkinds:\n  boards:\n    read: '.['",
+		"circle.yaml": "extends: circle.yaml",
+		"lost.yaml":   "\nextends: gittea",
+	})
+
+	p, err := platform.Load("top.yaml", dir)
+	Must(t, err)
+	boards := p.Order[0]
+	Equal(t, "the platform", fmt.Sprint(p.Name, p.Headers, p.Order[1].Name), "smallmap[A:a B:b]cards")
+	Equal(t, "the boards", fmt.Sprint(boards.Match, boards.Ignore, boards.List), "[title] [seen] GET /boards")
+
+	copied, err := platform.Load(platform.CopyName, Folder(t, p.Copies()))
+	Must(t, err)
+	Equal(t, "the copy's fingerprint", copied.Fingerprint, p.Fingerprint)
+
+	less, err := platform.Load("less.yaml", dir)
+	Must(t, err)
+	Equal(t, "the kinds and the files to copy", fmt.Sprint(len(less.Order), len(less.Copies())), "3 1")
+
+	for file, want := range map[string]string{"wrong.yaml": "wrong.yaml:4: read is not jq", "circle.yaml": "form a circle", "lost.yaml": "lost.yaml:2: no built-in"} {
+		_, err := platform.Load(file, dir)
+		Fails(t, err, want)
 	}
 }
 

@@ -52,6 +52,11 @@ func (r *Request) Method() string {
 // Uses reports whether the request has a placeholder.
 func (r *Request) Uses(name string) bool { return strings.Contains(r.template(), "{"+name+"}") }
 
+// PagesBy reports whether a list asks for a page by "page", "offset" or "cursor": as a placeholder, or in the body that send makes.
+func (r *Request) PagesBy(name string) bool {
+	return r.Uses(name) || strings.Contains(r.Send.text, "."+name)
+}
+
 // Fill returns the value of a placeholder.
 type Fill func(name string) any
 

@@ -81,14 +81,14 @@ func (p *pager) readOnce(ctx context.Context) error {
 }
 
 func (p *pager) isNumbered() bool {
-	return p.call.Request.Uses("page") || p.call.Request.Uses("offset")
+	return p.call.Request.PagesBy("page") || p.call.Request.PagesBy("offset")
 }
 
 // readPageZero asks for it unless the platform file says where pages start. A server that
 // counts from 1 refuses it or gives page 1 again, and with one that counts from 0, nothing is missed.
 func (p *pager) readPageZero(ctx context.Context) error {
 	request := p.call.Request
-	if request.FirstPage != nil || !request.Uses("page") {
+	if request.FirstPage != nil || !request.PagesBy("page") {
 		return nil
 	}
 
