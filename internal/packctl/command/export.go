@@ -10,7 +10,6 @@ import (
 	"toolfit/internal/support/cli"
 	"toolfit/internal/support/display"
 	"toolfit/internal/support/phrase"
-	"toolfit/internal/support/usererror"
 )
 
 func exportCommand() *cobra.Command {
@@ -40,10 +39,10 @@ func exportCommand() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if len(*targets) > 1 {
-			return usererror.Errorf("a pack is exported from one tenancy; give --target once")
+		o.Target, err = onlyTarget(*targets)
+		if err != nil {
+			return err
 		}
-		o.Target = (*targets)[0]
 		o.Dir = args[0]
 		o.Vars = values
 

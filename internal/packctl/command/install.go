@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
@@ -12,6 +13,7 @@ import (
 	"toolfit/internal/packctl/plan"
 	"toolfit/internal/packctl/review"
 	"toolfit/internal/support/cli"
+	"toolfit/internal/support/usererror"
 )
 
 func discoverCommand() *cobra.Command {
@@ -67,7 +69,7 @@ type jobOptions struct {
 
 	format        *string
 	vars          varFlag
-	target        string
+	targets       []string
 	decide        []string
 	decisionsFile string
 
@@ -80,7 +82,7 @@ func (o *jobOptions) addPlanningFlags(cmd *cobra.Command) {
 	o.vars.addTo(cmd)
 
 	flags := cmd.Flags()
-	flags.StringVar(&o.target, "target", "", "the target `FILE`")
+	flags.StringArrayVar(&o.targets, "target", nil, "the target `FILE`")
 	flags.StringArrayVar(&o.decide, "decide", nil, "settle a decision, as `KIND/KEY=CHOICE`, KIND=CHOICE or '*=CHOICE'")
 	flags.StringVar(&o.decisionsFile, "decisions", "", "a `FILE` with one such decision on each line")
 	requireFlags(cmd, "target")
@@ -98,9 +100,13 @@ func (o *jobOptions) run(cmd *cobra.Command, args []string) error {
 	if err != nil {
 		return err
 	}
+	target, err := onlyTarget(o.targets)
+	if err != nil {
+		return err
+	}
 	job := packctl.Job{
 		Pack:          args[0],
-		Target:        o.target,
+		Target:        target,
 		Vars:          values,
 		Decide:        o.decide,
 		DecisionsFile: o.decisionsFile,
@@ -116,6 +122,14 @@ func (o *jobOptions) run(cmd *cobra.Command, args []string) error {
 		return err
 	}
 	return o.print(report)
+}
+
+// onlyTarget refuses a second --target, which would otherwise replace the first without a word.
+func onlyTarget(files []string) (string, error) {
+	if len(slices.Compact(files)) > 1 {
+		return "", usererror.Errorf("this command works on one tenancy; give --target once")
+	}
+	return files[0], nil
 }
 
 func (o *jobOptions) apply(ctx context.Context, job packctl.Job) error {
