@@ -109,6 +109,7 @@ kinds:
     outside: true
     stamp: {ledger: true, was: {in: meta.note}}
     born: meta.id
+    filled: meta.sort
     system: .meta.system or .collection == "directus_migrations" or (.meta == null and (.collection | startswith("directus_")))
     part: .schema.is_primary_key
     refs:

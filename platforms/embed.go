@@ -4,7 +4,7 @@ package platforms
 import "embed"
 
 // Names are the built-in platforms.
-var Names = []string{"directus", "gitea", "sample"}
+var Names = []string{"directus", "gitea", "rabbitmq", "sample"}
 
 // Files has NAME.yaml for each.
 //

@@ -28,8 +28,10 @@ type Job struct {
 	Decide        []string // decisions as a person types them, which come after those in the file
 	DecisionsFile string
 	Uninstall     bool
+	Rollback      bool // of the last deploy from this machine
 	Store         review.Store
 	Progress      apply.Progress
+	Packs         *Packs            // may be nil
 	Network       http.RoundTripper // nil for the machine's
 }
 
@@ -45,6 +47,8 @@ func (j Job) Discover(ctx context.Context) (*review.Report, error) {
 	if err != nil {
 		return nil, s.redact(err)
 	}
+	s.rememberPlatform()
+
 	report := s.report(p)
 	return report, j.Store.Save(report)
 }
@@ -52,6 +56,12 @@ func (j Job) Discover(ctx context.Context) (*review.Report, error) {
 // Apply carries out the plan with this hash, or returns a cli.Refusal. Once it
 // has begun to write, it returns a report, which says whether all went well.
 func (j Job) Apply(ctx context.Context, hash string, allowProduction bool) (*review.Report, error) {
+	hash = strings.ToLower(strings.TrimSpace(hash))
+	return j.ApplyIf(ctx, allowProduction, func(now *review.Report) error { return j.CheckHash(now, hash) })
+}
+
+// ApplyIf is Apply for whatever plan is made now, unless approve returns an error.
+func (j Job) ApplyIf(ctx context.Context, allowProduction bool, approve func(now *review.Report) error) (*review.Report, error) {
 	s, err := j.open()
 	if err != nil {
 		return nil, err
@@ -59,7 +69,7 @@ func (j Job) Apply(ctx context.Context, hash string, allowProduction bool) (*rev
 	defer s.client.Close()
 
 	if t := s.client.Target; t.IsProduction() && !allowProduction {
-		return nil, refuse("%s is production, and packctl was not started with --allow-production. "+
+		return nil, Refuse("%s is production, and packctl was not started with --allow-production. "+
 			`A target is production unless its file says "production: false".`, t.Name)
 	}
 
@@ -76,7 +86,10 @@ func (j Job) Apply(ctx context.Context, hash string, allowProduction bool) (*rev
 		return nil, refuseForLease(held)
 	}
 	report := s.report(p)
-	if err := j.checkApproved(report, strings.ToLower(strings.TrimSpace(hash))); err != nil {
+	if err := approve(report); err != nil {
+		return nil, err
+	}
+	if err := checkComplete(report); err != nil {
 		return nil, err
 	}
 
@@ -87,19 +100,24 @@ func (j Job) Apply(ctx context.Context, hash string, allowProduction bool) (*rev
 	return report, j.Store.Save(report)
 }
 
-func refuseForLease(err error) error { return refuse("%s.", display.Line(err.Error())) }
+func refuseForLease(err error) error { return Refuse("%s.", display.Line(err.Error())) }
 
-// checkApproved refuses a plan unless it has the approved hash, no blocks and no open questions.
-func (j Job) checkApproved(now *review.Report, hash string) error {
+// CheckHash refuses a plan unless it has the approved hash.
+func (j Job) CheckHash(now *review.Report, hash string) error {
 	if hash != now.Plan {
 		return j.refuseOtherPlan(now, hash)
 	}
+	return nil
+}
+
+// checkComplete refuses a plan with blocks or open questions.
+func checkComplete(now *review.Report) error {
 	if len(now.Blocks) > 0 {
-		return refuse("%s", strings.Join(now.Blocks, " "))
+		return Refuse("%s", strings.Join(now.Blocks, " "))
 	}
 	if open := now.Count(plan.Open); open > 0 {
-		return refuse("plan %s has %s open. Plan again with the choices, which gives a new hash.",
-			hash, phrase.Count(open, "decision"))
+		return Refuse("plan %s has %s open. Plan again with the choices, which gives a new hash.",
+			now.Plan, phrase.Count(open, "decision"))
 	}
 	return nil
 }
@@ -112,10 +130,13 @@ func (j Job) refuseOtherPlan(now *review.Report, hash string) error {
 	if j.Uninstall {
 		advice = "Run uninstall without a plan, and review the new one."
 	}
+	if j.Rollback {
+		advice = "Run rollback without a plan, and review the new one."
+	}
 
 	reviewed, err := j.Store.Load(hash)
 	if err != nil || hash == "" { // without a hash, Load gives the latest report
-		return refuse("%.40q is not the plan for this pack and target as they are now, "+
+		return Refuse("%.40q is not the plan for this pack and target as they are now, "+
 			"and there is no report of it here to say what changed. %s", hash, advice)
 	}
 
@@ -126,10 +147,11 @@ func (j Job) refuseOtherPlan(now *review.Report, hash string) error {
 	case len(changed) > maxNamed:
 		changed = append(changed[:maxNamed], fmt.Sprintf("%d more", len(changed)-maxNamed))
 	}
-	return refuse("since plan %s was made, this changed: %s. %s", hash, phrase.Series(changed), advice)
+	return Refuse("since plan %s was made, this changed: %s. %s", hash, phrase.Series(changed), advice)
 }
 
-func refuse(format string, args ...any) error {
+// Refuse returns the error that nothing was written, and why.
+func Refuse(format string, args ...any) error {
 	const maxLength = 1500 // characters, since a model may have to read it
 
 	return cli.Refusal("refused, and nothing was written: " + display.Clip(fmt.Sprintf(format, args...), maxLength))

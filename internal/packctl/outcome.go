@@ -26,6 +26,7 @@ func (s *session) carryOut(ctx context.Context, p *plan.Plan, report *review.Rep
 	defer journal.Close()
 
 	means := apply.Means{Client: s.client, Shelf: s.shelf, Locks: s.locks(), Journal: journal, Progress: s.Progress}
+	means.Before = s.keepForRollback(p)
 	result, err := apply.Run(ctx, p, means)
 	if _, held := errors.AsType[*shelf.Held](err); held || errors.Is(err, shelf.ErrOvertaken) {
 		return refuseForLease(err)
@@ -34,6 +35,9 @@ func (s *session) carryOut(ctx context.Context, p *plan.Plan, report *review.Rep
 	report.Run.Requests = result.Requests
 	for i, step := range p.Steps {
 		report.Items[i].Outcome = outcome(step, result)
+	}
+	if result.Requests > 0 {
+		err = errors.Join(err, s.noteEnd(p, err == nil))
 	}
 	if err == nil && result.After != nil {
 		err = s.judge(p, result, report)
@@ -133,8 +137,9 @@ func (r *readBack) mismatch(step *plan.Step) (why string, changes []plan.Change)
 		customers := c.Unset && c.Side == merge.OnTarget
 		return customers || step.Held.Overlap(c.Path)
 	})
+	disowned := step.Earlier != nil && step.Earlier.Record == nil
 	changes = append(changes, notReset(step, now)...)
-	if len(changes) == 0 && now.Stamp == nil && step.Kind.Stamp.Parent == "" {
+	if len(changes) == 0 && now.Stamp == nil && step.Kind.Stamp.Parent == "" && !disowned {
 		why = "the target did not keep its stamp"
 	}
 	return why, changes

@@ -14,6 +14,8 @@ import (
 	"toolfit/internal/packctl/review"
 	"toolfit/internal/packctl/shelf"
 	"toolfit/internal/packctl/target"
+	"toolfit/internal/packctl/undo"
+	"toolfit/internal/support/cli"
 	"toolfit/internal/support/textfile"
 	"toolfit/internal/support/usererror"
 )
@@ -22,6 +24,9 @@ import (
 type session struct {
 	Job
 	client *target.Client
+	undo   undo.Folder
+	kept   *undo.File   // for a rollback
+	loaded *pack.Pack   // as its folder has it
 	shelf  *shelf.Shelf // nil until the target is observed
 	input  plan.Input   // filled in as the target is observed
 }
@@ -38,7 +43,7 @@ func (j Job) open() (*session, error) {
 	if err != nil {
 		return nil, err
 	}
-	decisions, err := j.decisions(p)
+	decisions, err := j.Decisions(p)
 	if err != nil {
 		return nil, err
 	}
@@ -54,30 +59,34 @@ func (j Job) open() (*session, error) {
 		Identity:  t.Identity(),
 		Data:      target.Data{},
 		Caps:      map[*platform.Limit]int{},
-		Decisions: decisions,
+		Decisions: decisions.For(t.Name),
 		Uninstall: j.Uninstall,
 	}
-	return &session{Job: j, client: client, input: input}, nil
+	s := &session{Job: j, client: client, input: input, loaded: p, undo: undo.Folder(j.Store.Undo(p.Name, tenancyOf(t, p)))}
+	if j.Rollback {
+		return s, s.turnBack()
+	}
+	return s, nil
 }
 
 // loadPack loads the pack, and checks that the variables which the job needs have values.
 func (j Job) loadPack(t *target.Target) (*pack.Pack, error) {
-	p, err := pack.Load(j.Pack, pack.Options{Vars: j.Vars, TargetVars: t.Vars})
+	p, err := j.Packs.Load(j.Pack, pack.Options{Vars: j.Vars, TargetVars: t.Vars})
 	if err != nil {
 		return nil, err
 	}
 
 	for _, name := range p.Unset {
-		// An uninstall goes by the stamps, and needs only the variables that stand in requests.
-		if !j.Uninstall || slices.Contains(p.Platform.Vars, name) {
+		// An uninstall and a rollback take nothing from the objects, and need only the variables that stand in requests.
+		if (!j.Uninstall && !j.Rollback) || slices.Contains(p.Platform.Vars, name) {
 			return nil, pack.MissingVar(name)
 		}
 	}
 	return p, nil
 }
 
-// decisions reads the file and then the flags.
-func (j Job) decisions(p *pack.Pack) (plan.Decisions, error) {
+// Decisions reads the file and then the flags.
+func (j Job) Decisions(p *pack.Pack) (plan.Decisions, error) {
 	all, err := j.decisionsInFile(p)
 	if err != nil {
 		return nil, err
@@ -128,6 +137,9 @@ func (s *session) plan(ctx context.Context) (*plan.Plan, error) {
 
 	p, err := s.planAndAsk(ctx)
 	if err != nil {
+		return nil, err
+	}
+	if err := s.checkWayBack(p); err != nil {
 		return nil, err
 	}
 	if len(p.Blocks) == 0 && p.Count(plan.Open) == 0 {
@@ -217,4 +229,10 @@ func (s *session) holder() *shelf.Held { return s.shelf.Holder(s.locks()) }
 func (j Job) locks() shelf.Locks { return shelf.Locks(j.Store.Locks()) }
 
 // redact returns an error with the same text, but for the secrets.
-func (s *session) redact(err error) error { return errors.New(s.client.Redactor()(err.Error())) }
+func (s *session) redact(err error) error {
+	text := s.client.Redactor()(err.Error())
+	if _, isRefusal := errors.AsType[cli.Refusal](err); isRefusal {
+		return cli.Refusal(text)
+	}
+	return errors.New(text)
+}

@@ -34,6 +34,9 @@ type Means struct {
 	Locks    shelf.Locks
 	Journal  *Journal
 	Progress Progress // may be nil
+
+	// Before is called once the lease is ours, and before anything else is written. It may be nil.
+	Before func(context.Context) error
 }
 
 // A Result says how far a run got.
@@ -109,6 +112,9 @@ func purposeOf(p *plan.Plan) string {
 	if p.Uninstall {
 		return "uninstall " + p.Pack.Name
 	}
+	if p.Back != nil {
+		return "roll back " + p.Pack.Name
+	}
 	return strings.TrimSpace("deploy " + p.Pack.Name + " " + p.Pack.Version)
 }
 
@@ -156,6 +162,12 @@ func (r *run) runRounds(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if r.Before != nil {
+		if err := r.Before(ctx); err != nil {
+			return err
+		}
+	}
+
 	if r.plan.KeepsLedger() {
 		foreseen, _ := newRun(r.plan, Means{Client: r.Client}).rehearseAll(rounds)
 		r.ledger.foresee(foreseen)

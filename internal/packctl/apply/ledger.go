@@ -142,7 +142,7 @@ func (r *run) completeLedger(ctx context.Context, succeeded bool) error {
 		k := r.plan.Pack.Platform.Kinds[kind]
 		return k == nil || k.Rows == nil
 	}
-	if r.plan.Uninstall && !slices.ContainsFunc(value.SortedKeys(r.ledger.entries), isObject) {
+	if r.plan.RemovesPack() && !slices.ContainsFunc(value.SortedKeys(r.ledger.entries), isObject) {
 		clear(r.ledger.entries)
 	}
 	return r.saveLedger(ctx, succeeded)
@@ -157,6 +157,12 @@ func (r *run) saveLedger(ctx context.Context, finished bool) error {
 	}
 
 	l := stamp.Ledger{Pack: r.plan.Pack.Name, Version: r.plan.Installed(), Unfinished: !finished, Entries: r.ledger.withIntents(r.plan)}
+	if old := r.plan.Snapshot.Ledgers[l.Pack]; old != nil {
+		l.Needs = old.Needs
+	}
+	if !r.plan.Uninstall {
+		l.Needs = r.plan.Pack.Needs
+	}
 	if finished && !r.plan.Uninstall {
 		l.Version = r.plan.Pack.Version
 	}

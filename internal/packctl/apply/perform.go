@@ -46,6 +46,9 @@ func (d *delivery) try(ctx context.Context) (again *target.Failure, err error) {
 	}
 
 	result, err := d.send(ctx, d.batch)
+	if accepted, ok := result.(target.Accepted); ok && err == nil {
+		return nil, d.awaitAccepted(ctx, accepted)
+	}
 	if err == nil {
 		return nil, d.confirm(ctx, result)
 	}
@@ -108,6 +111,26 @@ func (d *delivery) await(ctx context.Context, failure *target.Failure) (again *t
 		return nil, fmt.Errorf("%w; then %w", failure, err)
 	}
 	return nil, fmt.Errorf("%w (the server may still be at it, so give it time before you discover again)", failure)
+}
+
+// awaitAccepted gives a write that the server has only accepted the time to show, since the next may need it.
+func (d *delivery) awaitAccepted(ctx context.Context, accepted target.Accepted) error {
+	d.lost = true
+	arrived, err := d.Client.Await(ctx, func() (bool, error) { return d.checkArrival(ctx) })
+	if arrived {
+		return nil
+	}
+
+	// An update may never show as it was sent, which the reading back will tell.
+	if err == nil && d.batch.verb() == updating {
+		return d.confirm(ctx, accepted.Result)
+	}
+
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	d.inDoubt = true
+	return errors.Join(errors.New("the server has accepted it, and does not show it yet; "+
+		"describe its jobs under job in the platform file, or raise settle in the target file"), err)
 }
 
 // checkArrival takes out of the batch the writes that the target has, and reports whether that was all of them.

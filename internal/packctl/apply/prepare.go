@@ -166,6 +166,10 @@ func (r *run) desired(t *task) value.Object {
 
 // newStamp returns the record of an object once it has the desired values, but for the held ones.
 func (r *run) newStamp(s *plan.Step, desired, normal value.Object, held value.Paths) *stamp.Stamp {
+	if s.Earlier != nil {
+		return r.earlierStamp(s)
+	}
+
 	return r.stampOf(s, stamp.Record{
 		Adopted: s.Adopted,
 		Digest:  stamp.Sum(s.Kind.Units(normal)...),
@@ -173,6 +177,24 @@ func (r *run) newStamp(s *plan.Step, desired, normal value.Object, held value.Pa
 		Secrets: stamp.Places(s.Want.Secret),
 		Fields:  s.Sides(normal).Record(held),
 	})
+}
+
+// earlierStamp returns the record that an object had before the deploy that is rolled back, or nil if it was not ours.
+func (r *run) earlierStamp(s *plan.Step) *stamp.Stamp {
+	if s.Earlier.Record == nil {
+		return nil
+	}
+
+	// Values that the target never shows do not go back, and the next deploy must know that.
+	record := *s.Earlier.Record
+	switch {
+	case s.Want.Upload != nil:
+	case s.Action == plan.Create:
+		record.Tag = ""
+	case s.Stamp != nil:
+		record.Tag = s.Stamp.Tag
+	}
+	return r.stampOf(s, record)
 }
 
 func (r *run) stampOf(s *plan.Step, record stamp.Record) *stamp.Stamp {

@@ -78,6 +78,10 @@ func (l listing) respelt(k *platform.Kind, object value.Object) *target.Object {
 
 // fieldsAsRead returns a record's fields with what the server has filled in.
 func (s state) fieldsAsRead(step *plan.Step, now *target.Object) stamp.Fields {
+	if step.Earlier != nil { // its record is whole, and what differs from it is the drift that it had before
+		return s.record.Fields
+	}
+
 	sides := step.Sides(nil)
 	sides.Base = s.record.Fields
 	sides.Now = now.Normal

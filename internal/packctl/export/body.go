@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"maps"
 	"regexp"
+	"slices"
 	"strings"
 
 	"toolfit/internal/packctl/pack"
@@ -84,6 +85,10 @@ func tidy(o *target.Object, body value.Object) value.Object {
 }
 
 func isDefault(k *platform.Kind, unit value.Unit) bool {
+	if slices.Contains(k.Filled, unit.Path.String()) {
+		return false
+	}
+
 	fallback := k.Default(unit.Path)
 	if value.Equal(unit.Value, fallback) {
 		return true

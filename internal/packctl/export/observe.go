@@ -39,7 +39,7 @@ func (j *job) observe(ctx context.Context, client *target.Client) (*inventory, e
 		}
 	}
 
-	j.token = client.Target.Token
+	j.token, _ = client.Token(ctx, "") // the requests above have had it
 	j.secretsWere = secretsInLedgers(ctx, client)
 	j.content = func(o *target.Object) ([]byte, error) {
 		if o.Kind.Upload.Download == nil {

@@ -207,6 +207,7 @@ func (r *renderer) renderManifest(platformName string) error {
 		Version:     cmp.Or(r.version, old.Version, "0.1.0"),
 		Platform:    platformName,
 		Description: old.Description,
+		Needs:       old.Needs,
 		Vars:        r.secretVars,
 		Requires:    slices.Compact(r.requires),
 	}

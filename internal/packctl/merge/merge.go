@@ -97,7 +97,7 @@ func (s Sides) notOurs() value.Paths {
 
 // Edited reports whether any field has changed on the target. It needs no Want.
 func (s Sides) Edited() bool {
-	return slices.ContainsFunc(s.allFields(), func(f stamp.Field) bool { return !s.isAsRecorded(f) })
+	return slices.ContainsFunc(s.unsetFields(nil), func(f stamp.Field) bool { return !s.isAsRecorded(f) })
 }
 
 // allFields returns the base, and a field with the origin Default for each value on the target that it does not list.

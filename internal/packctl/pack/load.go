@@ -81,7 +81,7 @@ func (l *loader) readManifest() error {
 	case l.Manifest.Platform == "":
 		return doc.Errorf(nil, "add platform: a built-in one's name, or a file's")
 	}
-	return nil
+	return l.checkNeeds()
 }
 
 func (l *loader) loadPlatform() error {

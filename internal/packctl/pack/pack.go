@@ -20,13 +20,14 @@ const MaxObjects = 200_000
 
 // A Manifest is pack.yaml.
 type Manifest struct {
-	Format      int            `json:"format,omitempty"`
-	Name        string         `json:"name"`
-	Version     string         `json:"version"`
-	Platform    string         `json:"platform"`
-	Description string         `json:"description,omitempty"`
-	Vars        map[string]Var `json:"vars,omitempty"`
-	Requires    []string       `json:"requires,omitempty"` // KIND/ID of what the target must have already
+	Format      int               `json:"format,omitempty"`
+	Name        string            `json:"name"`
+	Version     string            `json:"version"`
+	Platform    string            `json:"platform"`
+	Description string            `json:"description,omitempty"`
+	Vars        map[string]Var    `json:"vars,omitempty"`
+	Requires    []string          `json:"requires,omitempty"` // KIND/ID of what the target must have already
+	Needs       map[string]string `json:"needs,omitempty"`    // the packs that the target must have, with ranges of versions
 }
 
 // A Pack is a folder of objects, loaded.
@@ -65,6 +66,19 @@ func (o *Object) Errorf(format string, args ...any) error {
 
 // Find returns the object with a key, or nil.
 func (p *Pack) Find(name platform.Name) *Object { return p.byID[name] }
+
+// Of returns a pack that is like another but for its manifest and objects, which come from no folder.
+func Of(like *Pack, manifest Manifest, objects []*Object) *Pack {
+	p := &Pack{Manifest: manifest, Platform: like.Platform, Objects: objects, byID: map[platform.Name]*Object{}}
+	p.Values = map[string]string{}
+	for _, name := range like.Platform.Vars {
+		p.Values[name] = like.Values[name]
+	}
+	for _, o := range objects {
+		p.byID[o.Name()] = o
+	}
+	return p
+}
 
 // Options are what a pack is loaded with.
 type Options struct {

@@ -16,6 +16,7 @@ const wildcard = "*"
 
 // A Decision answers the questions about one object, one kind ("*" for Key) or all ("*" for both).
 type Decision struct {
+	Target string // the only one that it is for, or "" for all
 	Kind   string
 	Key    string // or the object's title; either may end in ":FIELD"
 	Choice Choice
@@ -26,7 +27,21 @@ func (d Decision) String() string { return d.Kind + "/" + d.Key + "=" + string(d
 // Decisions are in the order given.
 type Decisions []Decision
 
-// ParseDecision reads KIND/KEY=CHOICE, KIND=CHOICE or *=CHOICE.
+// For returns the decisions that hold on a target. Its own come last, so that they win over like ones for all.
+func (ds Decisions) For(target string) Decisions {
+	var forAll, own Decisions
+	for _, d := range ds {
+		switch d.Target {
+		case "":
+			forAll = append(forAll, d)
+		case target:
+			own = append(own, d)
+		}
+	}
+	return append(forAll, own...)
+}
+
+// ParseDecision reads KIND/KEY=CHOICE, KIND=CHOICE or *=CHOICE, each of which may follow "TARGET:".
 func ParseDecision(p *platform.Platform, text string) (Decision, error) {
 	equals := strings.LastIndex(text, "=")
 	if equals < 0 {
@@ -37,8 +52,14 @@ func ParseDecision(p *platform.Platform, text string) (Decision, error) {
 	if !hasKey {
 		key = wildcard
 	}
+	targetName := ""
+	if colon := strings.LastIndex(kind, ":"); colon >= 0 {
+		targetName = kind[:colon]
+		kind = kind[colon+1:]
+	}
+
 	word, id, picks := strings.Cut(strings.TrimSpace(text[equals+1:]), ":")
-	d := Decision{Kind: strings.ToLower(kind), Key: key, Choice: Choice(strings.ToLower(word))}
+	d := Decision{Target: targetName, Kind: strings.ToLower(kind), Key: key, Choice: Choice(strings.ToLower(word))}
 
 	if d.Kind != wildcard && p.Kinds[d.Kind] == nil {
 		return d, usererror.Errorf("%s: no kind %q; %s", text, kind, suggest.Clause(kind, value.SortedKeys(p.Kinds)))

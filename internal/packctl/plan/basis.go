@@ -33,8 +33,9 @@ const (
 	VariablesPart                 // the variables' values, salted with the pack's name and the target's identity
 	PlatformPart                  // the platform file
 	TargetPart                    // the target's identity
-	CommandPart                   // whether it is an uninstall
+	CommandPart                   // whether it is an uninstall or a rollback
 	BlocksPart                    // what keeps the plan from being carried out
+	InstalledPart                 // the version that the target has
 )
 
 // storedKeys has the key of each kind of part, which Part.Object follows. They
@@ -49,6 +50,7 @@ var storedKeys = [...]string{
 	TargetPart:    "the target file",
 	CommandPart:   "the command",
 	BlocksPart:    "what stands in the way",
+	InstalledPart: "the installed version",
 }
 
 // Key returns the key under which the part is stored.
@@ -110,6 +112,9 @@ func (p *planner) restOnData(o *target.Object, holds bool) {
 // completeBasis adds the plan's inputs, and the objects and choices of its steps.
 func (p *planner) completeBasis() {
 	contents := []any{p.Pack.Name, p.Pack.Version, p.Pack.Requires}
+	if len(p.Pack.Needs) > 0 {
+		contents = append(contents, p.Pack.Needs)
+	}
 	for _, o := range p.Pack.Objects {
 		contents = append(contents, o.Kind.Name, fingerprint.Of(o.Body))
 	}
@@ -119,6 +124,12 @@ func (p *planner) completeBasis() {
 	p.Basis[Part{Kind: PlatformPart}] = p.Pack.Platform.Fingerprint
 	p.Basis[Part{Kind: TargetPart}] = fingerprint.Of(p.Identity)
 	p.Basis[Part{Kind: CommandPart}] = strconv.FormatBool(p.Uninstall)
+	if p.Back != nil {
+		p.Basis[Part{Kind: CommandPart}] = "rollback"
+	}
+	if installed := p.Installed(); installed != "" {
+		p.Basis[Part{Kind: InstalledPart}] = installed
+	}
 	p.Basis[Part{Kind: BlocksPart}] = fingerprintBlocks(p.Blocks)
 
 	for _, s := range p.Steps {

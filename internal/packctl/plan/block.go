@@ -21,6 +21,8 @@ const (
 	NoRoute          BlockKind = "no-route"          // the transport lacks a request that the plan needs
 	DeletesDisabled  BlockKind = "deletes-disabled"  // the MCP server has deletes switched off
 	OverLimit        BlockKind = "over-limit"        // the target takes no more objects of a kind
+	MissingPack      BlockKind = "missing-pack"      // the target lacks a pack that this one needs
+	PacksRestOnIt    BlockKind = "packs-rest-on-it"  // other packs need the one that is to go
 	RehearsalFailed  BlockKind = "rehearsal-failed"  // found by package apply, once the hash is made
 )
 

@@ -1,6 +1,8 @@
 package plan
 
 import (
+	"slices"
+
 	"toolfit/internal/packctl/merge"
 	"toolfit/internal/packctl/platform"
 	"toolfit/internal/packctl/stamp"
@@ -25,8 +27,9 @@ func (p *Plan) resolve(s *Step) (value.Object, error) { return s.Kind.Normal(p.w
 type comparison struct {
 	sides       merge.Sides
 	differences []merge.Difference
-	hidden      []Change // to the values that the target never shows
-	newTag      bool     // those values have changed, even if none is left
+	hidden      []Change    // to the values that the target never shows
+	untouched   value.Paths // differences that are none of the plan's business
+	newTag      bool        // those values have changed, even if none is left
 }
 
 // compare also gives the step its base.
@@ -86,7 +89,7 @@ func secretsMoved(s *Step) bool {
 // setChanges gives a step its changes, with the differences that hold picks left as the target has them.
 func (c comparison) setChanges(s *Step, hold func(merge.Difference) bool) {
 	s.Changes = nil
-	s.Held = nil
+	s.Held = slices.Clone(c.untouched)
 	s.Resets = nil
 
 	for _, d := range c.differences {

@@ -20,6 +20,7 @@ func (p *planner) findCounterparts() error {
 		if ours := p.ours[o.Name()]; len(ours) == 1 {
 			p.pair(s, ours[0])
 		}
+		p.pairBack(s)
 	}
 
 	for _, s := range p.Steps {

@@ -180,6 +180,8 @@ func (p *Plan) staysListed(name platform.Name) bool {
 	switch {
 	case s != nil:
 		return p.isDeleted[name] && (s.Action == Skip || s.Action == Open || s.Action == Reuse)
+	case p.leavesAlone(name) && (name.Kind == nil || name.Kind.Rows == nil):
+		return true
 	case name.Kind != nil && name.Kind.Rows != nil: // so that a later version does not bring it back
 		return p.byID[platform.Name{Kind: name.Kind.Rows.Kind, ID: tableOf(name.ID)}] != nil
 	}
@@ -191,6 +193,13 @@ var firstPart = regexp.MustCompile(`^(\\.|[^.\\])*`)
 // tableOf returns the first part of a row's key.
 func tableOf(key string) string {
 	return strings.NewReplacer(`\\`, `\`, `\.`, ".").Replace(firstPart.FindString(key))
+}
+
+// RecordBefore is record, with the digest that a short stamp needs.
+func (s *Step) RecordBefore() stamp.Record {
+	record := s.record()
+	record.Digest = s.Stamp.Digest
+	return record
 }
 
 // record returns what is known of one of our objects before the plan's writes.

@@ -114,7 +114,7 @@ func (u *update) holds(d merge.Difference) bool {
 // canMerge is false if writing the pack's other values would change a held one, as where the server derives one field from another.
 func (u *update) canMerge() bool {
 	s := u.step
-	if len(s.Held) == 0 || !s.ChangesValues() {
+	if len(s.Held) == len(u.untouched) || !s.ChangesValues() {
 		return true
 	}
 
@@ -182,7 +182,7 @@ func (u *update) describeOverwritten() string {
 	if len(paths) == 0 || u.step.OwnedByParent() {
 		return ""
 	}
-	return fmt.Sprintf("; the target's edits to %s would be overwritten", firstFew(paths))
+	return fmt.Sprintf("; the target's edits to %s would be overwritten", FirstFew(paths))
 }
 
 // write settles whether anything is left to write.
@@ -194,7 +194,7 @@ func (u *update) write() {
 	}
 
 	newKey := s.Stamp != nil && s.Stamp.Key != s.Key
-	outdated := merge.Outdated(s.Base, u.sides.Record(s.Held)) && !s.OwnedByParent()
+	outdated := merge.Outdated(s.Base, u.sides.Record(s.Held)) && !s.OwnedByParent() && s.Earlier == nil
 	switch {
 	case outdated && s.Drifted:
 		s.Why = "it stays as it is, and its edits are noted"

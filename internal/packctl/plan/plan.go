@@ -24,6 +24,7 @@ type Input struct {
 	DeletesOff string                  // the server's words, if it has deletes switched off
 	Decisions  Decisions
 	Uninstall  bool
+	Back       *Back // for a rollback, whose Pack has only the objects that are to go back
 }
 
 // A Plan says what happens to each of the pack's objects, and to those that were the pack's.
@@ -76,6 +77,16 @@ func (p *Plan) Count(actions ...Action) (n int) {
 	return n
 }
 
+// Drift returns the number of our objects that were edited or deleted on the target.
+func (p *Plan) Drift() (n int) {
+	for _, s := range p.Steps {
+		if s.Drifted {
+			n++
+		}
+	}
+	return n
+}
+
 // Routes returns how the transport in use reaches a kind, or nil.
 func (p *Plan) Routes(k *platform.Kind) *platform.Routes { return k.Routes(p.Snapshot.ByMCP) }
 
@@ -116,6 +127,7 @@ func Make(in Input) (*Plan, error) {
 	p.checkUnique()
 	p.checkReach()
 	p.checkLimits()
+	p.checkNeeds()
 	p.planUpkeep()
 	p.noteNoLease()
 	p.noteUnusedDecisions()

@@ -28,12 +28,14 @@ func (p *planner) planRemovals() {
 
 	for _, k := range p.Pack.Platform.Order {
 		for _, o := range p.Snapshot.Objects[k] {
-			if p.isOurs(o) && p.holders[o] == nil && k.Rows == nil { // a row is the customer's
+			unwanted := p.isOurs(o) && p.holders[o] == nil && !p.leavesAlone(platform.Name{Kind: k, ID: p.owner[o].Key})
+			if unwanted && k.Rows == nil { // a row is the customer's
 				r.add(o)
 			}
 		}
 	}
 	p.Steps = append(p.Steps, r.steps...)
+	defer r.noteEdited()
 	if len(r.leaving) == 0 {
 		return
 	}
@@ -43,7 +45,6 @@ func (p *planner) planRemovals() {
 	for again := true; again; {
 		again = r.decideAll()
 	}
-	r.noteEdited()
 }
 
 // noteEdited names the objects whose edits on the target go with them.
@@ -57,7 +58,7 @@ func (r *removal) noteEdited() {
 	}
 
 	if len(edited) > 0 {
-		r.Notes = append(r.Notes, "These would be deleted with the edits that were made on the target: "+firstFew(edited)+".")
+		r.Notes = append(r.Notes, "These would be deleted with the edits that were made on the target: "+FirstFew(edited)+".")
 	}
 }
 
@@ -133,6 +134,7 @@ func (r *removal) decide(s *Step) {
 		effects = r.impactOf(s.Have)
 	}
 
+	s.Affected = effects.affected
 	choice := r.askAboutDelete(s, effects)
 	switch {
 	case choice == ChooseKeep:
@@ -158,23 +160,26 @@ func (r *removal) askAboutDelete(s *Step, effects impact) Choice {
 
 	switch {
 	case len(effects.neededBy) > 0:
-		return r.ask(s, Needed, "needed by "+firstFew(effects.neededBy), stay...)
+		return r.ask(s, Needed, "needed by "+FirstFew(effects.neededBy), stay...)
 
 	case !r.isCovered(s.Have) && r.holdsData(s.Have):
 		detail := "it holds data, or could not be asked"
 		if len(effects.affected) > 0 {
-			detail += "; deleting it also affects " + firstFew(effects.affected)
+			detail += "; deleting it also affects " + FirstFew(effects.affected)
 		}
 		return r.ask(s, Loses, detail, destroyOrStay...)
 
 	case len(effects.affected) > 0:
-		return r.ask(s, Cascades, "deleting it also affects "+firstFew(effects.affected), destroyOrStay...)
+		return r.ask(s, Cascades, "deleting it also affects "+FirstFew(effects.affected), destroyOrStay...)
 
 	case r.sharesStamp(s):
 		return r.ask(s, Ambiguous, "others carry the same stamp, so it may be someone's copy", deleteOrStay...)
 
-	case !carried && !r.Uninstall:
+	case !carried && !r.Uninstall && (r.Back == nil || r.wasEdited(s.Have)):
 		detail := ""
+		if r.Back != nil {
+			detail = "the deploy created it, and it has been edited since"
+		}
 		if s.OwnedByParent() {
 			detail = "it has no stamp, so someone else may have added it to one of our " + s.Kind.Place.Parent
 		}
@@ -230,8 +235,8 @@ func (r *removal) keepAlong(o *target.Object, others Action, why string) {
 	r.keep(s, action, why)
 }
 
-// firstFew lists names, and only counts those beyond what a person would read.
-func firstFew(names []string) string {
+// FirstFew lists names, and only counts those beyond what a person would read.
+func FirstFew(names []string) string {
 	const shown = 20
 
 	if len(names) <= shown {

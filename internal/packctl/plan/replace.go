@@ -3,7 +3,6 @@ package plan
 import (
 	"fmt"
 
-	"toolfit/internal/packctl/merge"
 	"toolfit/internal/packctl/platform"
 	"toolfit/internal/packctl/target"
 	"toolfit/internal/packctl/value"
@@ -29,9 +28,10 @@ func (p *planner) askAboutReplacing(s *Step, fixed value.Path, waysOut ...Choice
 	detail := fmt.Sprintf("to change %s, it must be deleted and made again", fixed)
 	switch {
 	case len(r.losses) > 0:
+		s.Affected = r.losses
 		reason = Loses
 		consent = ChooseDestroy
-		detail += ", which loses " + firstFew(r.losses)
+		detail += ", which loses " + FirstFew(r.losses)
 	case s.Drifted:
 		detail += ", without its edits on the target"
 	}
@@ -117,18 +117,6 @@ func (p *planner) addLeftBehind(r *replacement, ref reference) {
 		r.losses = append(r.losses, "the reference in "+label(ref.from))
 	}
 	p.restOn(ref.from)
-}
-
-// wasEdited reports whether one of ours is known to differ from what was last written.
-func (p *planner) wasEdited(o *target.Object) bool {
-	record := p.owner[o].Record
-	if record.Fields == nil {
-		return false
-	}
-
-	sides := merge.Sides{Kind: o.Kind, Now: o.Normal, Secret: o.Secret}
-	sides.Base = sides.Recall(record)
-	return sides.Edited()
 }
 
 // remakeCarried has the pack's objects created again that go with a replaced one.

@@ -53,6 +53,9 @@ type Step struct {
 	Replace bool  // Have is deleted first
 	With    *Step // the step whose delete takes this object along
 
+	Affected []string // the labels of others' objects that its delete removes or changes
+	Earlier  *Earlier // in a rollback, whose record it gets back
+
 	fieldChoices []string // the decisions about single fields that apply
 	deleted      bool     // it is missing because it, or one that it needs, was deleted on the target
 }

@@ -19,6 +19,8 @@ type tenancy struct {
 	ours      map[platform.Name][]*target.Object // by their keys in the pack
 	inLedger  map[ownedKey]bool                  // the keys for which a ledger names an object
 	isDeleted map[platform.Name]bool             // the keys in our ledger whose objects someone has deleted
+
+	installations map[string]Installation // by pack
 }
 
 // An ownedKey is the key of an object in the pack that owns it.
@@ -54,6 +56,7 @@ func newTenancy(p *pack.Pack, s *target.Snapshot) *tenancy {
 			t.readStamp(p, o)
 		}
 	}
+	t.findInstallations(s)
 	return t
 }
 

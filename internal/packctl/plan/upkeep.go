@@ -2,6 +2,7 @@ package plan
 
 import (
 	"fmt"
+	"maps"
 	"slices"
 
 	"toolfit/internal/packctl/stamp"
@@ -10,27 +11,10 @@ import (
 )
 
 // Installed returns the version of the pack that the target has, or "" if it has none or does not say.
-func (p *Plan) Installed() string {
-	if l := p.Snapshot.Ledgers[p.Pack.Name]; l != nil && l.Format > 1 {
-		return l.Version
-	}
-	return p.latestStamp().Version
-}
+func (p *Plan) Installed() string { return p.installations[p.Pack.Name].Version }
 
 // NextSerial returns the serial for the stamps that the plan writes.
-func (p *Plan) NextSerial() int { return p.latestStamp().Serial + 1 }
-
-func (p *Plan) latestStamp() *stamp.Stamp {
-	latest := &stamp.Stamp{}
-	for _, objects := range p.ours {
-		for _, o := range objects {
-			if o.Stamp != nil && o.Stamp.Serial > latest.Serial {
-				latest = o.Stamp
-			}
-		}
-	}
-	return latest
-}
+func (p *Plan) NextSerial() int { return p.installations[p.Pack.Name].serial + 1 }
 
 // HasWork reports whether carrying the plan out would write anything, even if only to the ledger.
 func (p *Plan) HasWork() bool {
@@ -50,7 +34,8 @@ func (p *Plan) HasWork() bool {
 		return len(entries) < len(old.Entries) || len(p.Steps) == 0
 	}
 	sameEntries := slices.Equal(value.Encode(entries), value.Encode(old.Entries))
-	return !sameEntries || old.Unfinished || old.Format < stamp.Format || old.Version != p.Pack.Version
+	sameRelease := old.Version == p.Pack.Version && maps.Equal(old.Needs, p.Pack.Needs)
+	return !sameEntries || old.Unfinished || old.Format < stamp.Format || !sameRelease
 }
 
 // planUpkeep finds the stamps that are to be written although their objects are unchanged, and says so.
@@ -61,7 +46,7 @@ func (p *planner) planUpkeep() {
 
 	outdated := 0
 	for _, s := range p.Steps {
-		if s.Action == Unchanged && p.canRestamp(s) {
+		if s.Action == Unchanged && p.canRestamp(s) && s.Stamp != nil {
 			s.Restamp = p.hasOldStamp(s) || (s.Kind.StampsObjects() && s.Have.Stamp == nil)
 		}
 		if s.Writes() && s.Want != nil && p.hasOldStamp(s) {

@@ -24,10 +24,16 @@ func (p *planner) planWanted() error {
 	p.remakeCarried()
 	p.checkReferences()
 	p.noteTwins()
+	if p.Back != nil {
+		p.Notes = append(p.Notes, p.Back.Notes...)
+	}
 	return nil
 }
 
 func (p *planner) planStep(s *Step) error {
+	if planned, err := p.planBack(s); planned || err != nil {
+		return err
+	}
 	if s.Have == nil {
 		p.planMissing(s)
 		return nil
@@ -159,10 +165,13 @@ func (p *planner) planRow(s *Step, normal value.Object) {
 func (p *planner) checkReferences() {
 	reported := map[platform.Name]bool{}
 	for _, s := range p.Steps {
-		if s.Action == Skip {
+		if s.Action == Skip || (p.Back != nil && s.Action == Keep) {
 			continue
 		}
 		for _, link := range s.Want.Links {
+			if p.Back != nil && s.Have != nil && !s.rewrites(link.Path) {
+				continue
+			}
 			_, observed := p.Snapshot.Objects[link.Kind]
 			exists := p.wanted[link.To] != nil || p.byID[link.To] != nil
 			if observed && !exists && !reported[link.To] {
@@ -188,6 +197,6 @@ func (p *planner) noteTwins() {
 	}
 
 	if len(twins) > 0 {
-		p.Notes = append(p.Notes, "These are duplicates that no pack owns, and are left alone: "+firstFew(twins)+".")
+		p.Notes = append(p.Notes, "These are duplicates that no pack owns, and are left alone: "+FirstFew(twins)+".")
 	}
 }

@@ -62,6 +62,7 @@ func (c *checker) checkPlatform() {
 	c.need(len(c.Kinds) > 0, "kinds", "add at least one kind")
 	c.compile("", map[string]*Query{"reply": &c.Reply, "error": &c.Error})
 	c.checkHeaders()
+	c.checkJob("job", c.Job)
 
 	c.orderKinds()
 	for _, k := range c.Order {

@@ -82,7 +82,20 @@ func (c *checker) checkRequest(at string, r *Request, by transport, use purpose)
 		c.need(r.Next.Set() || !r.Uses("cursor"), at, "{cursor} and next go together")
 		c.need(r.PagesBy("cursor") || !r.Next.Set(), at, "{cursor} and next go together")
 	}
+	c.checkJob(at+".job", r.Job)
 	c.checkKeysAreUsed(at+".", r, by, use)
+}
+
+func (c *checker) checkJob(at string, job *Job) {
+	if job == nil {
+		return
+	}
+
+	c.need(job.Done.text != "", at, "add done, the jq that is true once the job has ended well")
+	c.compile(at+".", map[string]*Query{"done": &job.Done, "failed": &job.Failed, "result": &job.Result})
+	if job.Poll != nil {
+		c.checkRequest(at+".poll", &Request{HTTP: job.Poll.HTTP}, byHTTP, toRead)
+	}
 }
 
 // checkVars checks the variables in a text with placeholders.
@@ -100,6 +113,8 @@ func (c *checker) checkKeysAreUsed(prefix string, r *Request, by transport, use 
 
 	c.unused(by == byHTTP && len(r.Args) > 0, prefix+"args", "only a tool takes arguments")
 	c.unused(by == byMCP && len(r.Headers) > 0, prefix+"headers", "a tool takes no headers")
+	c.unused(r.Form && (by == byMCP || !hasBody), prefix+"form", "the request has no body of HTTP")
+	c.unused(r.Job != nil && (by == byMCP || !writes), prefix+"job", "it is only for writes over HTTP")
 	c.unused(r.Send.Set() && !hasBody, prefix+"send", "the request has no body")
 
 	c.unused(r.Each != "" && use != toList, prefix+"each", "it is only for list")

@@ -22,6 +22,7 @@ type Platform struct {
 	Error    Query             `json:"error,omitempty" jsonschema:"jq: gives the message of a reply that tells of an error, whatever its status, and else null."`
 	Parallel int               `json:"parallel,omitempty" jsonschema:"How many reads may run at once. The default is 1."`
 	MaxBody  int               `json:"max_body,omitempty" jsonschema:"Batches are split to stay under this many bytes."`
+	Job      *Job              `json:"job,omitempty" jsonschema:"How to wait for any write that is answered with 202."`
 	MCP      *Server           `json:"mcp,omitempty" jsonschema:"The platform's own MCP server."`
 	Ledger   *Ledger           `json:"ledger,omitempty" jsonschema:"Where packctl keeps its record of what each pack owns, and its lease."`
 	Kinds    map[string]*Kind  `json:"kinds,omitempty" jsonschema:"The kinds of object, those that others depend on first."`
@@ -119,6 +120,7 @@ type Kind struct {
 	Fixed       yamlfile.Strings  `json:"fixed,omitempty" jsonschema:"Fields that an update cannot change."`
 	Destructive yamlfile.Strings  `json:"destructive,omitempty" jsonschema:"Fields whose change may destroy data."`
 	Defaults    map[string]any    `json:"defaults,omitempty" jsonschema:"What a field that the pack no longer sets goes back to, if not null. Export leaves these values out."`
+	Filled      yamlfile.Strings  `json:"filled,omitempty" jsonschema:"Fields that the server fills in unless they are sent as null, so that export keeps a null."`
 	Local       yamlfile.Strings  `json:"local,omitempty" jsonschema:"Fields that only make sense on their own tenancy, which export leaves out."`
 	Suffixes    map[string]string `json:"suffixes,omitempty" jsonschema:"How the file of a field's long text ends, if not in .txt."`
 

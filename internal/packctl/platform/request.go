@@ -25,8 +25,23 @@ type Request struct {
 	Batch     int               `json:"batch,omitempty" jsonschema:"The body is a list of up to this many objects, or of ids for a delete."`
 	Ordered   bool              `json:"ordered,omitempty" jsonschema:"A batch is written in order, so that an object may refer to an earlier one."`
 	LastAlone bool              `json:"last_alone,omitempty" jsonschema:"The last object is sent by itself and not in a list, for servers that refresh a cache only then."`
+	Form      bool              `json:"form,omitempty" jsonschema:"The body is sent as a form, and not as JSON."`
+	Job       *Job              `json:"job,omitempty" jsonschema:"How to wait for this write if it is answered with 202."`
 	Full      bool              `json:"full,omitempty" jsonschema:"An update sends the whole object and not only the fields that change."`
 	Each      string            `json:"each,omitempty" jsonschema:"For list: an earlier kind. The request is made for each of its objects, which fill the placeholders."`
+}
+
+// A Job says how to follow a write that the server has only accepted.
+type Job struct {
+	Poll   *Poll `json:"poll,omitempty" jsonschema:"Asks about the job. The fields of the 202's body fill its placeholders. The default is the header Location."`
+	Done   Query `json:"done" jsonschema:"jq: true once the job has ended well."`
+	Failed Query `json:"failed,omitempty" jsonschema:"jq: gives the message of a job that has failed, and else null."`
+	Result Query `json:"result,omitempty" jsonschema:"jq: gives the object that the job has made. Without it, the object is looked up."`
+}
+
+// A Poll is the request that asks about a job.
+type Poll struct {
+	HTTP string `json:"http" jsonschema:"A method and a path, such as GET /jobs/{id}."`
 }
 
 func (r *Request) String() string {

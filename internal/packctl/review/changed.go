@@ -20,6 +20,7 @@ var partWords = map[plan.PartKind]string{
 	plan.TargetPart:    "the target file",
 	plan.CommandPart:   "the command",
 	plan.BlocksPart:    "what stands in the way",
+	plan.InstalledPart: "the installed version",
 }
 
 // Changed names what differs between the bases of two plans. What the person

@@ -19,6 +19,8 @@ type Report struct {
 	Format     int        `json:"format"`
 	Plan       string     `json:"plan"`
 	Uninstall  bool       `json:"uninstall"`
+	Rollback   bool       `json:"rollback,omitempty"`
+	Downgrade  bool       `json:"downgrade,omitempty"`
 	Pack       string     `json:"pack"`
 	Version    string     `json:"version"`
 	Target     string     `json:"target"`
@@ -78,6 +80,8 @@ func New(p *plan.Plan, t *target.Target, redact func(string) string) *Report {
 		Format:     Format,
 		Plan:       p.Hash,
 		Uninstall:  p.Uninstall,
+		Rollback:   p.Back != nil,
+		Downgrade:  p.IsDowngrade(),
 		Pack:       p.Pack.Name,
 		Version:    p.Pack.Version,
 		Target:     t.Name,
@@ -118,7 +122,7 @@ func newItem(s *plan.Step, redact func(string) string) *Item {
 	switch {
 	case item.carried:
 		item.Why = "it goes with " + s.With.Name().String()
-	case s.Action == plan.Update && s.Stamp == nil && !s.Kind.Single:
+	case s.Action == plan.Update && s.Stamp == nil && !s.Kind.Single && s.Earlier == nil:
 		item.Why = "it is adopted"
 	}
 	return item

@@ -19,11 +19,13 @@ import (
 	"toolfit/internal/support/usererror"
 )
 
-// Kept is how many reports a store keeps.
-const Kept = 100
+// A store keeps the latest reports, and beyond those all that a plan for many targets may still be waiting on.
+const (
+	Kept    = 100
+	KeptFor = 14 * 24 * time.Hour
+)
 
-// A Store is a private folder of reports and journals. Nothing in it is state:
-// without it, a refusal only cannot say what changed.
+// A Store is a private folder of reports, journals and what a rollback needs. No plan to deploy depends on it.
 type Store string
 
 // DefaultStore returns PACKCTL_STATE, or a folder in the user's cache.
@@ -49,7 +51,20 @@ func (s Store) Journal(pack string, identity any) string {
 	return filepath.Join(string(s), "journals", pack+"-"+fingerprint.Of(identity)[:digits]+".jsonl")
 }
 
-// Save writes a report, sets its Path, and removes the oldest beyond Kept.
+// Undo returns the folder for what a rollback of a pack needs, on the tenancy with an identity.
+func (s Store) Undo(pack string, identity any) string {
+	return filepath.Join(string(s), "rollback", pack+"-"+fingerprint.Of(identity))
+}
+
+// Rollout returns the file for the plan of several targets.
+func (s Store) Rollout(hash string) string { return filepath.Join(string(s), "rollouts", hash+".json") }
+
+// Platforms returns the folder that remembers, for the target with an identity, which platform it is.
+func (s Store) Platforms(identity any) string {
+	return filepath.Join(string(s), "platforms", fingerprint.Of(identity))
+}
+
+// Save writes a report, sets its Path, and removes those that need not be kept.
 func (s Store) Save(r *Report) error {
 	if err := s.write(r); err != nil {
 		return fmt.Errorf("the report cannot be saved; PACKCTL_STATE names another folder for it: %w", err)
@@ -57,7 +72,9 @@ func (s Store) Save(r *Report) error {
 
 	paths := s.newestFirst()
 	for _, path := range paths[min(len(paths), Kept):] {
-		_ = os.Remove(path) // the next save tries again
+		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > KeptFor {
+			_ = os.Remove(path) // the next save tries again
+		}
 	}
 	return nil
 }

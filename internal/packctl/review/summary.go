@@ -33,8 +33,13 @@ func (r *Report) writeHeading(out *strings.Builder, b budget) {
 	b.width = min(b.width, maxWidth)
 
 	verb := "Pack"
-	if r.Uninstall {
+	switch {
+	case r.Uninstall:
 		verb = "Uninstall"
+	case r.Rollback && r.Version == "":
+		verb = "Roll back"
+	case r.Rollback:
+		verb = "Roll back to"
 	}
 	production := "not production"
 	if r.Production {
@@ -51,7 +56,10 @@ func (r *Report) writePlan(out *strings.Builder, b budget) {
 	fmt.Fprintf(out, "Plan %s: %d to create, %d to update, %d to delete, %d unchanged, %d to decide\n",
 		r.Plan, counts[plan.Create], counts[plan.Update], counts[plan.Delete], counts[plan.Unchanged], counts[plan.Open])
 
-	if r.Installed != "" && r.Installed != r.Version {
+	switch {
+	case r.Downgrade && !r.Rollback:
+		fmt.Fprintf(out, "This is a downgrade: the target has version %s.\n", b.clip(r.Installed))
+	case r.Installed != "" && r.Installed != r.Version:
 		fmt.Fprintf(out, "The target has version %s.\n", b.clip(r.Installed))
 	}
 	r.writeActions(out, b)
@@ -117,6 +125,10 @@ func (r *Report) writeRun(out *strings.Builder, b budget) {
 		b.section(out, "Left as they are:", r.details(plan.Keep))
 	}
 
+	if r.Rollback {
+		b.section(out, "Note:", r.Notes)
+	}
+
 	if r.Run.Error != "" {
 		r.writeStop(out, b)
 	}
@@ -152,6 +164,7 @@ type jsonSummary struct {
 	Report     string   `json:"report"`
 	Target     string   `json:"target"`
 	Production bool     `json:"production"`
+	Downgrade  bool     `json:"downgrade,omitempty"`
 	Release    int      `json:"release,omitempty"`
 	Reuse      int      `json:"reuse,omitempty"`
 	Skip       int      `json:"skip,omitempty"`
@@ -186,6 +199,7 @@ func (r *Report) jsonSummary(b budget) jsonSummary {
 		Report:     r.Path,
 		Target:     b.clip(r.Target),
 		Production: r.Production,
+		Downgrade:  r.Downgrade,
 		Release:    counts[plan.Release],
 		Reuse:      r.Count(plan.Reuse),
 		Skip:       r.Count(plan.Skip),

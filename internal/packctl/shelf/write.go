@@ -136,6 +136,9 @@ func (s *Shelf) deliver(ctx context.Context, place *platform.Ledger, call target
 	gaveUp := s.client.Retry(ctx, func() *target.Failure {
 		s.writes.Add(1)
 		result, err = s.client.Send(context.WithoutCancel(ctx), call)
+		if _, accepted := result.(target.Accepted); accepted {
+			err = &target.Failure{Outcome: target.Pending, Message: "the server has accepted it, and does not show it yet"}
+		}
 		failure, ok := errors.AsType[*target.Failure](err)
 		if !ok || failure.Outcome == target.Busy {
 			return failure

@@ -36,6 +36,8 @@ type Ledger struct {
 	Unfinished bool   `json:"unfinished,omitempty"` // a run has begun since, and has not ended well
 	Serial     int    `json:"serial,omitempty"`     // counts the ledger's writes
 
+	Needs map[string]string `json:"needs,omitempty"` // the packs that this one rests on, with ranges of versions
+
 	Entries map[string]Entry `json:"-"` // by KIND/KEY
 }
 

@@ -4,9 +4,13 @@ import (
 	"bytes"
 	"mime/multipart"
 	"net/textproto"
+	"net/url"
+	"strconv"
 
 	"toolfit/internal/packctl/value"
 )
+
+const jsonType = "application/json"
 
 // A Form is the body of an upload.
 type Form struct {
@@ -26,7 +30,36 @@ func encodeBody(call Call) (data []byte, mediaType string, err error) {
 	case *Form:
 		return body.encode()
 	}
-	return value.Encode(call.Body), "application/json", nil
+
+	if call.Request.Form {
+		values := url.Values{}
+		addFormValues(values, "", call.Body)
+		return []byte(values.Encode()), "application/x-www-form-urlencoded", nil
+	}
+	return value.Encode(call.Body), jsonType, nil
+}
+
+// addFormValues spells a value as most servers of forms take it: a[b]=1 for an object, a=1&a=2 for a plain list, and a[0][b]=1 for others.
+func addFormValues(values url.Values, name string, v any) {
+	switch v := v.(type) {
+	case value.Object:
+		for key, item := range v {
+			if name != "" {
+				key = name + "[" + key + "]"
+			}
+			addFormValues(values, key, item)
+		}
+	case []any:
+		for i, item := range v {
+			if _, isObject := item.(value.Object); isObject {
+				addFormValues(values, name+"["+strconv.Itoa(i)+"]", item)
+			} else {
+				addFormValues(values, name, item)
+			}
+		}
+	default:
+		values.Add(name, value.Text(v))
+	}
 }
 
 // encode puts the content last, since servers store it as it comes, with the values that they have by then.

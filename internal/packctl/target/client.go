@@ -27,6 +27,7 @@ type transport interface {
 type reply struct {
 	body   any         // parsed, unless the call asks for the bytes
 	header http.Header // nil for a tool's
+	status int         // 0 for a tool's
 	url    *url.URL    // of the request; nil for a tool's
 }
 
@@ -38,6 +39,7 @@ type Client struct {
 	vars      map[string]string
 	transport transport
 	clock     clock
+	tokens    tokens
 
 	mu      sync.Mutex // guards secrets
 	secrets map[string]bool
@@ -50,7 +52,14 @@ func NewClient(t *Target, p *platform.Platform, vars map[string]string) (*Client
 	}
 
 	c := &Client{Target: t, Platform: p, vars: vars, secrets: map[string]bool{}}
-	c.Hide(t.Token)
+	c.Hide(t.Token, t.Password)
+	if t.User != "" {
+		c.Hide(t.basic())
+	}
+	if t.OAuth != nil {
+		c.Hide(t.OAuth.ClientSecret)
+	}
+
 	if !t.ByMCP() {
 		c.transport = &rest{Client: c, http: c.newHTTP()}
 		return c, nil
@@ -67,11 +76,9 @@ func NewClient(t *Target, p *platform.Platform, vars map[string]string) (*Client
 
 // checkPair returns why a target file does not go with a platform file.
 func checkPair(t *Target, p *platform.Platform) error {
-	lacksToken := t.Token == "" && t.MCP.Command == "" // a server that we start is sent no headers
-	for _, header := range p.Headers {
-		if lacksToken && strings.Contains(header, tokenPlaceholder) {
-			return usererror.Errorf("the target %s has no token; add token or token_env to its file", t.Name)
-		}
+	getsHeaders := t.MCP.Command == "" // a server that we start is sent none
+	if getsHeaders && sendsToken(p) && !t.hasCredentials() {
+		return usererror.Errorf("the target %s has no token; add token, token_env, token_command, oauth, or user and password to its file", t.Name)
 	}
 
 	hasREST := slices.ContainsFunc(p.Order, func(k *platform.Kind) bool { return k.List != nil })
@@ -83,6 +90,11 @@ func checkPair(t *Target, p *platform.Platform) error {
 			`the platform file of %s names no MCP tools; remove "transport: mcp" from the target file`, p.Name)
 	}
 	return nil
+}
+
+// sendsToken reports whether the platform's headers have a place for the token.
+func sendsToken(p *platform.Platform) bool {
+	return slices.ContainsFunc(slices.Collect(maps.Values(p.Headers)), func(text string) bool { return strings.Contains(text, tokenPlaceholder) })
 }
 
 // Close ends the connections, and the MCP server if we started it.
@@ -99,8 +111,9 @@ type Call struct {
 	Extra   map[string]any // further placeholders, which come before the object's fields
 	Body    any
 
-	url   *url.URL // if set, it stands in place of the request's path
-	bytes bool     // the reply is not JSON
+	url           *url.URL // if set, it stands in place of the request's path
+	bytes         bool     // the reply is not JSON
+	tellsOfErrors bool     // an error in a successful reply is part of the answer, and no failure of the request
 }
 
 // fill gives the values of a call's placeholders.
@@ -132,11 +145,14 @@ func (c *Client) Address(call Call) string {
 	return method + " " + address
 }
 
-// Send makes a call once, and returns the result in its reply.
+// Send makes a call once, and returns the result in its reply. If the server has only accepted it, the result is that of its job, or Accepted.
 func (c *Client) Send(ctx context.Context, call Call) (any, error) {
 	answer, err := c.send(ctx, call)
 	if err != nil {
 		return nil, err
+	}
+	if answer.status == http.StatusAccepted {
+		return c.awaitJob(ctx, call, answer)
 	}
 	return c.result(call.Request, answer.body, call.Object)
 }
@@ -171,7 +187,7 @@ func (c *Client) send(ctx context.Context, call Call) (reply, error) {
 		message := fmt.Sprintf("no reply in %v; timeout in the target file sets that limit", timeout)
 		return reply{}, &Failure{Outcome: Pending, Message: message}
 	}
-	if err != nil || call.bytes {
+	if err != nil || call.bytes || call.tellsOfErrors {
 		return answer, err
 	}
 

@@ -55,8 +55,8 @@ func MayHaveLanded(err error) bool {
 	return ok && (f.Outcome == Lost || f.Outcome == Pending)
 }
 
-// isRefusal reports whether the server has understood a request, and turned it down.
-func isRefusal(err error) bool {
+// IsRefusal reports whether the server has understood a request, and turned it down.
+func IsRefusal(err error) bool {
 	f, ok := errors.AsType[*Failure](err)
 	return ok && f.Outcome == Refused && !f.serverError()
 }
@@ -94,6 +94,10 @@ func statusFailure(reply *http.Response) *Failure {
 func (c *Client) connectionFailure(err error) *Failure {
 	if inner, ok := errors.AsType[*url.Error](err); ok {
 		err = inner.Err
+	}
+
+	if unsent, ok := errors.AsType[signInFailure](err); ok {
+		return unsent.Failure
 	}
 
 	message := c.quote(err.Error())

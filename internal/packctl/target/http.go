@@ -11,38 +11,24 @@ import (
 // maxIdleConnections is enough for the parallel requests of a platform to keep their connections.
 const maxIdleConnections = 16
 
-// newHTTP returns a client that signs its requests and follows no redirect:
-// another host must not get the token, and a renamed object is another object.
+// newHTTP returns a client that signs its requests.
 func (c *Client) newHTTP() *http.Client {
-	pairs := []string{tokenPlaceholder, c.Target.Token}
-	for name, text := range c.vars {
-		pairs = append(pairs, "{var."+name+"}", text)
-	}
-	placeholders := strings.NewReplacer(pairs...)
-
-	header := http.Header{"User-Agent": {"packctl/" + version.Number}}
-	for name, text := range c.Platform.Headers {
-		header.Set(name, placeholders.Replace(text))
-	}
-
 	network := c.Target.Network
 	if network == nil {
 		transport := http.DefaultTransport.(*http.Transport).Clone()
 		transport.MaxIdleConnsPerHost = maxIdleConnections
 		network = transport
 	}
-
-	return &http.Client{
-		Transport:     &signer{network: network, header: header, clock: &c.clock},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-	}
+	return &http.Client{Transport: &signer{client: c, network: network}, CheckRedirect: followNoRedirect}
 }
 
-// A signer adds the platform's headers to each request, but for those that the request has of its own.
+// followNoRedirect is so that another host does not get the token, and since a renamed object is another object.
+func followNoRedirect(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }
+
+// A signer adds the platform's headers and the target's credentials to each request.
 type signer struct {
+	client  *Client
 	network http.RoundTripper
-	header  http.Header
-	clock   *clock
 }
 
 // CloseIdleConnections is what an http.Client calls to close them.
@@ -60,19 +46,15 @@ type failureKey struct{}
 type headerKey struct{}
 
 func (s *signer) RoundTrip(r *http.Request) (*http.Response, error) {
-	r = r.Clone(r.Context())
-	maps.Copy(r.Header, s.header)
-	if own, ok := r.Context().Value(headerKey{}).(http.Header); ok {
-		maps.Copy(r.Header, own)
-	}
+	reply, token, err := s.send(r, "")
 
-	reply, err := s.network.RoundTrip(r)
-	if err != nil {
-		return nil, err
+	// A request that is turned away for its token has done nothing, so even a write can go again.
+	if err == nil && reply.StatusCode == http.StatusUnauthorized && s.client.Target.renews() {
+		reply.Body.Close()
+		reply, _, err = s.send(r, token)
 	}
-	s.clock.set(reply.Header)
-	if succeeded(reply) {
-		return reply, nil
+	if err != nil || succeeded(reply) {
+		return reply, err
 	}
 
 	if failures, ok := r.Context().Value(failureKey{}).(chan *Failure); ok {
@@ -82,6 +64,54 @@ func (s *signer) RoundTrip(r *http.Request) (*http.Response, error) {
 		}
 	}
 	return reply, nil
+}
+
+// send sends a copy of the request, with a token other than the refused one. It returns that token too.
+func (s *signer) send(r *http.Request, refused string) (reply *http.Response, token string, err error) {
+	token, err = s.client.Token(r.Context(), refused)
+	if err != nil {
+		return nil, "", err
+	}
+
+	r = r.Clone(r.Context())
+	if refused != "" && r.GetBody != nil {
+		r.Body, _ = r.GetBody() // the body is in memory
+	}
+	maps.Copy(r.Header, s.headers(token))
+	if own, ok := r.Context().Value(headerKey{}).(http.Header); ok {
+		maps.Copy(r.Header, own)
+	}
+
+	reply, err = s.network.RoundTrip(r)
+	if err == nil {
+		s.client.clock.set(reply.Header)
+	}
+	return reply, token, err
+}
+
+// headers returns those of the platform file, filled in. A password, or a token that none of them carries, goes in Authorization.
+func (s *signer) headers(token string) http.Header {
+	c := s.client
+	pairs := []string{tokenPlaceholder, token}
+	for name, text := range c.vars {
+		pairs = append(pairs, "{var."+name+"}", text)
+	}
+	placeholders := strings.NewReplacer(pairs...)
+
+	header := http.Header{"User-Agent": {"packctl/" + version.Number}}
+	switch {
+	case c.Target.User != "":
+		header.Set("Authorization", c.Target.basic())
+	case c.Target.renews() && !sendsToken(c.Platform):
+		header.Set("Authorization", "Bearer "+token)
+	}
+
+	for name, text := range c.Platform.Headers {
+		if token != "" || !strings.Contains(text, tokenPlaceholder) {
+			header.Set(name, placeholders.Replace(text))
+		}
+	}
+	return header
 }
 
 func succeeded(reply *http.Response) bool { return reply.StatusCode < http.StatusMultipleChoices }

@@ -93,7 +93,7 @@ func (p *pager) readPageZero(ctx context.Context) error {
 	}
 
 	_, err := p.readPage(ctx, 0)
-	if isRefusal(err) || HasStatus(err, http.StatusInternalServerError) {
+	if IsRefusal(err) || HasStatus(err, http.StatusInternalServerError) {
 		return nil
 	}
 	return err
@@ -177,14 +177,13 @@ func (p *pager) followCursor(answer reply) (more bool, err error) {
 	return true, nil
 }
 
-// followLink goes by the header Link. Only its path and query are taken, since
-// the token must not go to another host, and a server behind a proxy may not know its own.
+// followLink goes by the header Link.
 func (p *pager) followLink(answer reply) (more bool, err error) {
 	link := nextLink(answer.header)
 	if link == "" {
 		return false, nil
 	}
-	next, err := answer.url.Parse(link)
+	next, err := answer.follow(link)
 	if err != nil {
 		return false, errors.New("the header Link has no valid address for the next page")
 	}
@@ -193,8 +192,18 @@ func (p *pager) followLink(answer reply) (more bool, err error) {
 	}
 
 	p.seen[next.RequestURI()] = true
-	p.call.url = &url.URL{Scheme: answer.url.Scheme, Host: answer.url.Host, Path: next.Path, RawPath: next.RawPath, RawQuery: next.RawQuery}
+	p.call.url = next
 	return true, nil
+}
+
+// follow returns an address that a reply has named. Only its path and query are taken, since
+// the token must not go to another host, and a server behind a proxy may not know its own.
+func (r reply) follow(address string) (*url.URL, error) {
+	named, err := r.url.Parse(address)
+	if err != nil {
+		return nil, err
+	}
+	return &url.URL{Scheme: r.url.Scheme, Host: r.url.Host, Path: named.Path, RawPath: named.RawPath, RawQuery: named.RawQuery}, nil
 }
 
 var (

@@ -51,7 +51,7 @@ func (c *Client) holdsData(ctx context.Context, o *Object) (bool, error) {
 	}
 
 	answer, err := c.read(ctx, Call{Request: request, Object: o.Body})
-	if isRefusal(err) {
+	if IsRefusal(err) {
 		return true, nil
 	}
 	if err != nil {
@@ -76,7 +76,7 @@ func (c *Client) Counts(ctx context.Context, requests []*platform.Request) (map[
 		answer, asked := replies[r.HTTP]
 		if !asked {
 			got, err := c.read(ctx, Call{Request: r})
-			if err != nil && !isRefusal(err) {
+			if err != nil && !IsRefusal(err) {
 				return nil, fmt.Errorf("%s: %w", r, err)
 			}
 			if err == nil {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"net/http"
 	"strings"
+	"unicode"
 
 	"toolfit/internal/packctl/platform"
 	"toolfit/internal/packctl/value"
@@ -48,7 +49,7 @@ func (t *rest) send(ctx context.Context, call Call, fill platform.Fill) (reply, 
 		return reply{}, t.failure(response, data)
 	}
 
-	answer := reply{body: data, header: response.Header, url: request.URL}
+	answer := reply{body: data, header: response.Header, status: response.StatusCode, url: request.URL}
 	if call.bytes {
 		return answer, nil
 	}
@@ -78,13 +79,17 @@ func (t *rest) newRequest(ctx context.Context, call Call, fill platform.Fill) (*
 	}
 
 	own := http.Header{}
+	if mediaType != "" && mediaType != jsonType { // it comes before any type among the platform's headers
+		own.Set("Content-Type", mediaType)
+	}
 	for name, template := range call.Request.Headers {
-		if text := fill.In(template); strings.Trim(text, `" `) != "" {
+		text := fill.In(template)
+		if strings.ContainsFunc(text, unicode.IsControl) {
+			return nil, fmt.Errorf("the header %s would have a line break in it", name)
+		}
+		if strings.Trim(text, `" `) != "" {
 			own.Set(name, text)
 		}
-	}
-	if _, isForm := call.Body.(*Form); isForm { // its type names its boundary, so no other will do
-		own.Set("Content-Type", mediaType)
 	}
 
 	request, err := http.NewRequestWithContext(context.WithValue(ctx, headerKey{}, own), method, address, bytes.NewReader(data))
@@ -92,7 +97,7 @@ func (t *rest) newRequest(ctx context.Context, call Call, fill platform.Fill) (*
 		return nil, err
 	}
 	if !call.bytes {
-		request.Header.Set("Accept", "application/json")
+		request.Header.Set("Accept", jsonType)
 	}
 	if mediaType != "" {
 		request.Header.Set("Content-Type", mediaType)
@@ -110,7 +115,7 @@ func (t *rest) failure(reply *http.Response, body []byte) *Failure {
 
 	f.Message = t.quote(f.Message)
 	if reply.StatusCode == http.StatusUnauthorized {
-		f.Message += " (check the token in the target file)"
+		f.Message += " (check the credentials in the target file)"
 	}
 	return f
 }

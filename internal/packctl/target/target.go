@@ -7,7 +7,6 @@ import (
 	"errors"
 	"net/http"
 	"net/url"
-	"os"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -45,20 +44,27 @@ const tokenPlaceholder = "{token}"
 
 // A Target is a target file.
 type Target struct {
-	Format     int               `json:"format"`
-	Name       string            `json:"name"`
-	URL        string            `json:"url"`
-	Token      string            `json:"token"`
-	TokenEnv   string            `json:"token_env"`
-	Production *bool             `json:"production"`
-	Vars       map[string]string `json:"vars"`
-	Transport  string            `json:"transport"`
-	MCP        Server            `json:"mcp"`
-	Timeout    any               `json:"timeout"`
-	Settle     any               `json:"settle"`
-	Lease      any               `json:"lease"`
+	Format       int               `json:"format"`
+	Name         string            `json:"name"`
+	URL          string            `json:"url"`
+	Token        string            `json:"token"`
+	TokenEnv     string            `json:"token_env"`
+	TokenCommand yamlfile.Strings  `json:"token_command"`
+	User         string            `json:"user"`
+	Password     string            `json:"password"`
+	PasswordEnv  string            `json:"password_env"`
+	OAuth        *OAuth            `json:"oauth"`
+	Platform     string            `json:"platform"` // for a status without a pack
+	Production   *bool             `json:"production"`
+	Vars         map[string]string `json:"vars"`
+	Transport    string            `json:"transport"`
+	MCP          Server            `json:"mcp"`
+	Timeout      any               `json:"timeout"`
+	Settle       any               `json:"settle"`
+	Lease        any               `json:"lease"`
 
-	Times Times `json:"-"`
+	File  string `json:"-"`
+	Times Times  `json:"-"`
 	// Network carries the HTTP requests, if it is set. A test can so serve a target in memory.
 	Network http.RoundTripper `json:"-"`
 }
@@ -91,11 +97,6 @@ func (t *Target) Identity() any {
 	return []any{t.URL, t.IsProduction(), t.Transport, t.MCP.URL, t.MCP.Command, t.MCP.Args, env}
 }
 
-// withToken returns the text with the token in place of its placeholder.
-func (t *Target) withToken(text string) string {
-	return strings.ReplaceAll(text, tokenPlaceholder, t.Token)
-}
-
 // Load reads a target file.
 func Load(file string) (*Target, error) {
 	text, err := textfile.Read(file, textfile.SourceLimit)
@@ -103,7 +104,7 @@ func Load(file string) (*Target, error) {
 		return nil, err
 	}
 
-	t := &Target{Times: defaultTimes}
+	t := &Target{File: file, Times: defaultTimes}
 	doc, err := yamlfile.Parse(file, text, t)
 	if mistake, ok := errors.AsType[*usererror.Error](err); ok {
 		hideQuotedValues(mistake, text)
@@ -122,7 +123,7 @@ func Load(file string) (*Target, error) {
 	if err := t.check(doc); err != nil {
 		return nil, err
 	}
-	if err := t.resolveToken(doc); err != nil {
+	if err := t.resolveCredentials(doc); err != nil {
 		return nil, err
 	}
 	return t, nil
@@ -195,25 +196,6 @@ func (t *Target) check(doc *yamlfile.Document) error {
 		return doc.Errorf([]string{"mcp", "url"}, urlForm)
 	case usesURL && !plainURL(t.URL):
 		return doc.Errorf([]string{"url"}, urlForm)
-	}
-	return nil
-}
-
-// resolveToken takes the token from the environment if the file says so, and checks it.
-func (t *Target) resolveToken(doc *yamlfile.Document) error {
-	if t.TokenEnv != "" {
-		if t.Token != "" {
-			return doc.Errorf([]string{"token_env"}, "give token or token_env, not both")
-		}
-		t.Token = os.Getenv(t.TokenEnv)
-		if t.Token == "" { // the name is not shown, since people put the token itself here
-			return doc.Errorf([]string{"token_env"}, "the variable that token_env names is not set")
-		}
-	}
-
-	t.Token = strings.TrimSpace(t.Token)
-	if strings.ContainsFunc(t.Token, unicode.IsControl) {
-		return doc.Errorf([]string{"token"}, "the token has a line break in it")
 	}
 	return nil
 }

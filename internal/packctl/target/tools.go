@@ -40,7 +40,7 @@ type tools struct {
 }
 
 // connection returns the way to the server. One that we start writes its complaints to stderr.
-func (t *tools) connection(stderr io.Writer) mcp.Transport {
+func (t *tools) connection(stderr io.Writer, token string) mcp.Transport {
 	server := t.Target.MCP
 	if server.Command == "" {
 		return &mcp.StreamableClientTransport{
@@ -56,7 +56,7 @@ func (t *tools) connection(stderr io.Writer) mcp.Transport {
 		cmd.Stderr = stderr
 		cmd.Env = os.Environ()
 		for name, text := range server.Env {
-			cmd.Env = append(cmd.Env, name+"="+t.Target.withToken(text))
+			cmd.Env = append(cmd.Env, name+"="+strings.ReplaceAll(text, tokenPlaceholder, token))
 		}
 		return cmd
 	})
@@ -90,10 +90,15 @@ func (t *tools) open(ctx context.Context) (*mcp.ClientSession, error) {
 		return t.session, nil
 	}
 
+	token, err := t.Token(ctx, "")
+	if err != nil {
+		return nil, t.connectionFailure(err)
+	}
+
 	stderr := tail.New(stderrKept)
 	var opened *mcpclient.Session
 	f := t.exchange(ctx, func(ctx context.Context) (err error) {
-		opened, err = mcpclient.Open(ctx, t.connection(stderr))
+		opened, err = mcpclient.Open(ctx, t.connection(stderr, token))
 		return err
 	})
 	if f != nil {
