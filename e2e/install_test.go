@@ -175,11 +175,11 @@ func TestPackctlAsAnMCPServer(t *testing.T) {
 	tools, err := session.ListTools(t.Context(), nil)
 	Must(t, err)
 	catalog, _ := json.Marshal(tools.Tools)
-	if t.Logf("the catalog has %d bytes", len(catalog)); len(catalog) > 3000 || len(tools.Tools) != 4 {
+	if t.Logf("the catalog has %d bytes", len(catalog)); len(catalog) > 3000 || len(tools.Tools) != 6 {
 		t.Errorf("%d bytes: %s", len(catalog), catalog)
 	}
 	for _, tool := range tools.Tools {
-		Equal(t, tool.Name+" is read-only", tool.Annotations.ReadOnlyHint, tool.Name == "discover" || tool.Name == "show")
+		Equal(t, tool.Name+" is read-only", tool.Annotations.ReadOnlyHint, strings.Contains("status discover show", tool.Name))
 	}
 	call := func(wantFailure bool, tool, arguments string, parts ...string) string {
 		t.Helper()

@@ -28,6 +28,8 @@ func Main(args []string) int {
 		discoverCommand(),
 		showCommand(),
 		deployCommand(),
+		statusCommand(),
+		rollbackCommand(),
 		uninstallCommand(),
 		exportCommand(),
 		importCommand(),

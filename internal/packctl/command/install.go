@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"slices"
 
 	"github.com/spf13/cobra"
 	"golang.org/x/term"
 
 	"toolfit/internal/packctl"
+	"toolfit/internal/packctl/fleet"
 	"toolfit/internal/packctl/plan"
 	"toolfit/internal/packctl/review"
 	"toolfit/internal/support/cli"
@@ -18,30 +18,32 @@ import (
 
 func discoverCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "discover PACK --target FILE",
+		Use:   "discover PACK --target FILE|FOLDER...",
 		Short: "Plan a pack's install or update, and write nothing",
 		Example: `  packctl discover my-pack --target staging.yaml
-  packctl discover my-pack --target staging.yaml --decide labels/bug=adopt --decide milestones=reuse`,
+  packctl discover my-pack --target staging.yaml --decide labels/bug=adopt --decide milestones=reuse
+  packctl discover my-pack --target customers --decide acme:labels/bug=keep`,
 		Args: cli.Takes("PACK"),
 	}
 
 	o := &jobOptions{}
-	o.addPlanningFlags(cmd)
+	o.addPlanningFlags(cmd, "text", "json")
 	cmd.RunE = o.run
 	return cmd
 }
 
 func deployCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:     "deploy PACK --target FILE --plan HASH",
+		Use:     "deploy PACK --target FILE|FOLDER... --plan HASH",
 		Short:   "Carry out a reviewed plan, or refuse if anything has changed",
 		Example: "  packctl deploy my-pack --target staging.yaml --plan 3f9c1a7b5d2e8046 --decide labels/bug=adopt",
 		Args:    cli.Takes("PACK"),
 	}
 
 	o := &jobOptions{}
-	o.addPlanningFlags(cmd)
+	o.addPlanningFlags(cmd, "text", "json")
 	o.addWritingFlags(cmd)
+	o.addRolloutFlags(cmd)
 	requireFlags(cmd, "plan")
 	cmd.RunE = o.run
 	return cmd
@@ -57,15 +59,32 @@ func uninstallCommand() *cobra.Command {
 	}
 
 	o := &jobOptions{uninstall: true}
-	o.addPlanningFlags(cmd)
+	o.addPlanningFlags(cmd, "text", "json")
 	o.addWritingFlags(cmd)
 	cmd.RunE = o.run
 	return cmd
 }
 
-// jobOptions are those of discover, deploy and uninstall.
+func rollbackCommand() *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "rollback PACK --target FILE [--plan HASH]",
+		Short: "Undo the last deploy from this machine; without --plan, only plan it",
+		Example: `  packctl rollback my-pack --target staging.yaml
+  packctl rollback my-pack --target staging.yaml --plan 3f9c1a7b5d2e8046`,
+		Args: cli.Takes("PACK"),
+	}
+
+	o := &jobOptions{rollback: true}
+	o.addPlanningFlags(cmd, "text", "json")
+	o.addWritingFlags(cmd)
+	cmd.RunE = o.run
+	return cmd
+}
+
+// jobOptions are those of the commands that plan.
 type jobOptions struct {
 	uninstall bool
+	rollback  bool
 
 	format        *string
 	vars          varFlag
@@ -75,14 +94,19 @@ type jobOptions struct {
 
 	hash            string
 	allowProduction bool
+	rollout         fleet.Options
 }
 
-func (o *jobOptions) addPlanningFlags(cmd *cobra.Command) {
-	o.format = cli.Format(cmd, "text", "json")
+func (o *jobOptions) addPlanningFlags(cmd *cobra.Command, formats ...string) {
+	o.format = cli.Format(cmd, formats...)
 	o.vars.addTo(cmd)
 
 	flags := cmd.Flags()
-	flags.StringArrayVar(&o.targets, "target", nil, "the target `FILE`")
+	usage := "a target `FILE`, or a folder of them; may be repeated"
+	if o.uninstall || o.rollback {
+		usage = "the target `FILE`"
+	}
+	flags.StringArrayVar(&o.targets, "target", nil, usage)
 	flags.StringArrayVar(&o.decide, "decide", nil, "settle a decision, as `KIND/KEY=CHOICE`, KIND=CHOICE or '*=CHOICE'")
 	flags.StringVar(&o.decisionsFile, "decisions", "", "a `FILE` with one such decision on each line")
 	requireFlags(cmd, "target")
@@ -94,24 +118,33 @@ func (o *jobOptions) addWritingFlags(cmd *cobra.Command) {
 	flags.BoolVar(&o.allowProduction, "allow-production", false, "write even if the target is production")
 }
 
-// run carries out a plan if --plan is given, even with an empty hash, and else only plans.
-func (o *jobOptions) run(cmd *cobra.Command, args []string) error {
+// job returns the job, but for its target.
+func (o *jobOptions) job(packDir string) (packctl.Job, error) {
 	values, err := o.vars.parse()
-	if err != nil {
-		return err
-	}
-	target, err := onlyTarget(o.targets)
-	if err != nil {
-		return err
-	}
-	job := packctl.Job{
-		Pack:          args[0],
-		Target:        target,
+	return packctl.Job{
+		Pack:          packDir,
 		Vars:          values,
 		Decide:        o.decide,
 		DecisionsFile: o.decisionsFile,
 		Uninstall:     o.uninstall,
+		Rollback:      o.rollback,
 		Store:         review.DefaultStore(),
+	}, err
+}
+
+// run carries out a plan if --plan is given, even with an empty hash, and else only plans.
+func (o *jobOptions) run(cmd *cobra.Command, args []string) error {
+	if fleet.IsSeveral(o.targets) && !o.uninstall && !o.rollback {
+		return o.runOnSeveral(cmd, args[0])
+	}
+
+	job, err := o.job(args[0])
+	if err != nil {
+		return err
+	}
+	job.Target, err = onlyTarget(o.targets)
+	if err != nil {
+		return err
 	}
 
 	if cmd.Flags().Changed("plan") {
@@ -126,8 +159,8 @@ func (o *jobOptions) run(cmd *cobra.Command, args []string) error {
 
 // onlyTarget refuses a second --target, which would otherwise replace the first without a word.
 func onlyTarget(files []string) (string, error) {
-	if len(slices.Compact(files)) > 1 {
-		return "", usererror.Errorf("this command works on one tenancy; give --target once")
+	if fleet.IsSeveral(files) {
+		return "", usererror.Errorf("this command works on one tenancy; give --target once, with a file")
 	}
 	return files[0], nil
 }
@@ -187,6 +220,9 @@ func (o *jobOptions) nextStep(r *review.Report) string {
 	command := "deploy"
 	if o.uninstall {
 		command = "uninstall"
+	}
+	if o.rollback {
+		command = "rollback"
 	}
 	flags := "--plan " + r.Plan
 	if r.Production {

@@ -27,7 +27,7 @@ const (
 func mcpCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "mcp --pack DIR --target FILE",
-		Short: "Serve discover, show, deploy and uninstall as MCP tools",
+		Short: "Serve status, discover, show, deploy, rollback and uninstall as MCP tools",
 		Example: `  packctl mcp --pack my-pack --target staging.yaml --target live.yaml
   ` + tokenVariable + `=$(openssl rand -hex 16) packctl mcp --pack my-pack --target staging.yaml --http 8700`,
 		Args: cli.Takes(),
@@ -38,8 +38,9 @@ func mcpCommand() *cobra.Command {
 	vars.addTo(cmd)
 	flags := cmd.Flags()
 	flags.StringArrayVar(&o.Packs, "pack", nil, "a pack's folder, `DIR`; may be repeated")
-	flags.StringArrayVar(&o.Targets, "target", nil, "a target `FILE`; may be repeated")
+	flags.StringArrayVar(&o.Targets, "target", nil, "a target `FILE`, or a folder of them; may be repeated")
 	flags.BoolVar(&o.AllowProduction, "allow-production", false, "let the tools write to production")
+	flags.BoolVar(&o.AllowDowngrade, "allow-downgrade", false, "let a deploy to all targets go back to an older version")
 	address := flags.String("http", "", "serve on this loopback `PORT` and not on stdio; needs "+tokenVariable)
 	requireFlags(cmd, "pack", "target")
 

@@ -12,10 +12,11 @@ import (
 
 func showCommand() *cobra.Command {
 	cmd := &cobra.Command{
-		Use:   "show [KIND[/KEY]]",
+		Use:   "show [TARGET:][KIND[/KEY]]",
 		Short: "Page through a plan's report, with field-level differences",
 		Example: `  packctl show
   packctl show panels --page 2
+  packctl show acme:fields/size
   packctl show "flows/Nightly digest" --plan 3f9c1a7b5d2e8046`,
 		Args: cobra.MaximumNArgs(1),
 	}
@@ -40,17 +41,13 @@ func showCommand() *cobra.Command {
 
 // showReport prints what a report says about a kind, about one object, or about all if what is empty.
 func showReport(format, hash, what string, page int) error {
-	report, err := review.DefaultStore().Load(hash)
-	if err != nil {
-		return err
-	}
-	items, err := report.Select(what)
+	view, err := review.DefaultStore().View(hash, what)
 	if err != nil {
 		return err
 	}
 
-	return cli.Show(format, map[string]any{"plan": report.Plan, "objects": items}, func(w io.Writer) error {
-		text, err := report.Show(what, page)
+	return cli.Show(format, view.JSON(), func(w io.Writer) error {
+		text, err := view.Page(page)
 		fmt.Fprint(w, text)
 		return err
 	})

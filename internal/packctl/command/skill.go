@@ -22,7 +22,7 @@ func skillCommand() *cobra.Command {
 	o := skill.Options{Store: review.DefaultStore()}
 	flags := cmd.Flags()
 	flags.StringVar(&o.Out, "out", "", "the skill's folder, `DIR`, whose name is the skill's")
-	flags.StringVar(&o.Target, "target", "", "a target `FILE` for the skill to use and its rules to guard; it is not copied")
+	flags.StringVar(&o.Target, "target", "", "a target `FILE`, or a folder of them, for the skill to use and its rules to guard; it is not copied")
 	flags.StringVar(&o.Binary, "binary", "", "the packctl `FILE` to ship, if the skill is for another system")
 	flags.BoolVar(&o.Force, "force", false, "replace a skill that packctl wrote in DIR")
 	requireFlags(cmd, "out")

@@ -67,11 +67,15 @@ func (r *Report) Show(what string, page int) (string, error) {
 		}
 	}
 
+	return pageOf(r.Plan, lines, page)
+}
+
+func pageOf(hash string, lines []string, page int) (string, error) {
 	pages := paginate(lines)
 	if page < 1 || page > len(pages) {
 		return "", usererror.Errorf("there is no page %d; the last is %d", page, len(pages))
 	}
-	return fmt.Sprintf("Plan %s, page %d of %d\n%s", r.Plan, page, len(pages), pages[page-1]), nil
+	return fmt.Sprintf("Plan %s, page %d of %d\n%s", hash, page, len(pages), pages[page-1]), nil
 }
 
 // overview has the blocks, the notes, and the items that are not routine.

@@ -56,9 +56,6 @@ func (s Store) Undo(pack string, identity any) string {
 	return filepath.Join(string(s), "rollback", pack+"-"+fingerprint.Of(identity))
 }
 
-// Rollout returns the file for the plan of several targets.
-func (s Store) Rollout(hash string) string { return filepath.Join(string(s), "rollouts", hash+".json") }
-
 // Platforms returns the folder that remembers, for the target with an identity, which platform it is.
 func (s Store) Platforms(identity any) string {
 	return filepath.Join(string(s), "platforms", fingerprint.Of(identity))
@@ -70,13 +67,17 @@ func (s Store) Save(r *Report) error {
 		return fmt.Errorf("the report cannot be saved; PACKCTL_STATE names another folder for it: %w", err)
 	}
 
-	paths := s.newestFirst()
+	prune(s.reports())
+	return nil
+}
+
+func prune(dir string) {
+	paths := newestFirst(dir)
 	for _, path := range paths[min(len(paths), Kept):] {
 		if info, err := os.Stat(path); err == nil && time.Since(info.ModTime()) > KeptFor {
 			_ = os.Remove(path) // the next save tries again
 		}
 	}
-	return nil
 }
 
 func (s Store) write(r *Report) (err error) {
@@ -90,21 +91,23 @@ func (s Store) write(r *Report) (err error) {
 	return maybe.WriteFile(r.Path, value.Indent(r, " "), 0o600)
 }
 
-// newestFirst returns the paths of the reports.
-func (s Store) newestFirst() (paths []string) {
-	entries, _ := os.ReadDir(s.reports())
+// newestFirst returns the paths of the JSON files in some folders. Of two as new, the earlier folder's comes first.
+func newestFirst(dirs ...string) (paths []string) {
 	modified := map[string]time.Time{}
-	for _, entry := range entries {
-		info, err := entry.Info()
-		if err != nil || filepath.Ext(entry.Name()) != ".json" {
-			continue
+	for _, dir := range dirs {
+		entries, _ := os.ReadDir(dir)
+		for _, entry := range entries {
+			info, err := entry.Info()
+			if err != nil || filepath.Ext(entry.Name()) != ".json" {
+				continue
+			}
+			path := filepath.Join(dir, entry.Name())
+			modified[path] = info.ModTime()
+			paths = append(paths, path)
 		}
-		path := filepath.Join(s.reports(), entry.Name())
-		modified[path] = info.ModTime()
-		paths = append(paths, path)
 	}
 
-	slices.SortFunc(paths, func(a, b string) int { return modified[b].Compare(modified[a]) })
+	slices.SortStableFunc(paths, func(a, b string) int { return modified[b].Compare(modified[a]) })
 	return paths
 }
 
@@ -134,7 +137,7 @@ func (s Store) Load(hash string) (*Report, error) {
 // find returns the path at which Load looks. There may be no file.
 func (s Store) find(hash string) (string, error) {
 	if hash == "" {
-		if paths := s.newestFirst(); len(paths) > 0 {
+		if paths := newestFirst(s.reports()); len(paths) > 0 {
 			return paths[0], nil
 		}
 	} else if !Hash.MatchString(hash) {

@@ -9,9 +9,9 @@ import (
 
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
+	"toolfit/internal/packctl/fleet"
 	"toolfit/internal/packctl/pack"
 	"toolfit/internal/packctl/review"
-	"toolfit/internal/packctl/target"
 	"toolfit/internal/packctl/value"
 	"toolfit/internal/support/usererror"
 	"toolfit/internal/support/version"
@@ -20,18 +20,19 @@ import (
 // Options are fixed for the server's life.
 type Options struct {
 	Packs           []string // folders
-	Targets         []string // files
+	Targets         []string // files and folders
 	Vars            map[string]string
 	AllowProduction bool
+	AllowDowngrade  bool
 	Store           review.Store
 }
 
 type server struct {
 	Options
 	packs   map[string]servedPack // by name
-	targets map[string]string     // the files, by name
+	targets []fleet.Member
 
-	writing sync.Mutex // lets one deploy or uninstall run at a time
+	writing sync.Mutex // lets one tool write at a time
 	plans   sync.Map   // the hashes of the plans made here, which alone may be shown
 }
 
@@ -91,18 +92,13 @@ func loadPacks(dirs []string, vars map[string]string) (map[string]servedPack, er
 	return packs, nil
 }
 
-// loadTargets returns the target files by name.
-func loadTargets(files []string) (map[string]string, error) {
-	targets := map[string]string{}
-	for _, file := range files {
-		t, err := target.Load(file)
-		if err != nil {
-			return nil, err
+// loadTargets refuses a file that cannot be used, since the model could not mend it.
+func loadTargets(paths []string) ([]fleet.Member, error) {
+	members, err := fleet.Load(paths)
+	for _, m := range members {
+		if m.Err != nil {
+			return nil, m.Err
 		}
-		if other := targets[t.Name]; other != "" {
-			return nil, usererror.Errorf("%s and %s are both called %s; give one a name of its own", other, file, t.Name)
-		}
-		targets[t.Name] = file
 	}
-	return targets, nil
+	return members, err
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"strings"
 
-	"github.com/google/jsonschema-go/jsonschema"
 	"github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"toolfit/internal/packctl"
@@ -20,11 +19,18 @@ func (s *server) addTools(m *mcp.Server) {
 	writes := &mcp.ToolAnnotations{DestructiveHint: new(true)}
 
 	mcp.AddTool(m, &mcp.Tool{
+		Name:        "status",
+		Description: "Show each target's version and drift.",
+		Annotations: reads,
+		InputSchema: s.schemaOf(status),
+	}, s.handler(status))
+
+	mcp.AddTool(m, &mcp.Tool{
 		Name: "discover",
 		Description: "Plan the install or update of a pack; writes nothing. " +
 			"Explain the result to the person and put its decisions to them.",
 		Annotations: reads,
-		InputSchema: s.jobSchema(),
+		InputSchema: s.schemaOf(discover),
 	}, s.handler(discover))
 
 	mcp.AddTool(m, &mcp.Tool{
@@ -33,21 +39,25 @@ func (s *server) addTools(m *mcp.Server) {
 		Annotations: reads,
 	}, s.show)
 
-	deploySchema := s.jobSchemaWithPlan("The approved hash")
-	deploySchema.Required = append(deploySchema.Required, "plan")
 	mcp.AddTool(m, &mcp.Tool{
-		Name: "deploy",
-		Description: "Carry out a plan from discover that the person approved, with the same decide. " +
-			"Refuses if anything has changed.",
+		Name:        "deploy",
+		Description: "Carry out a plan from discover that the person approved, with the same decide.",
 		Annotations: writes,
-		InputSchema: deploySchema,
+		InputSchema: s.schemaOf(deploy),
 	}, s.handler(deploy))
 
 	mcp.AddTool(m, &mcp.Tool{
-		Name:        "uninstall",
-		Description: "Remove what a pack created. Plan first, then call again with the hash that the person approved.",
+		Name:        "rollback",
+		Description: "Undo the last deploy. Without plan it only plans; call again with the approved hash.",
 		Annotations: writes,
-		InputSchema: s.jobSchemaWithPlan("The approved hash; without it, only plans"),
+		InputSchema: s.schemaOf(rollback),
+	}, s.handler(rollback))
+
+	mcp.AddTool(m, &mcp.Tool{
+		Name:        "uninstall",
+		Description: "Remove what a pack created. Without plan it only plans; call again with the approved hash.",
+		Annotations: writes,
+		InputSchema: s.schemaOf(uninstall),
 	}, s.handler(uninstall))
 }
 
@@ -59,44 +69,6 @@ type jobArgs struct {
 	Plan   string   `json:"plan"`
 }
 
-// jobSchema describes jobArgs without a plan.
-func (s *server) jobSchema() *jsonschema.Schema {
-	return &jsonschema.Schema{
-		Type: "object",
-		Properties: map[string]*jsonschema.Schema{
-			"pack":   nameSchema(value.SortedKeys(s.packs)),
-			"target": nameSchema(value.SortedKeys(s.targets)),
-			"decide": {
-				Type:        "array",
-				Items:       &jsonschema.Schema{Type: "string"},
-				Description: "The person's choices: KIND/KEY=CHOICE or KIND=CHOICE",
-			},
-		},
-		Required:             []string{"pack", "target"},
-		AdditionalProperties: &jsonschema.Schema{Not: &jsonschema.Schema{}}, // none
-	}
-}
-
-func (s *server) jobSchemaWithPlan(description string) *jsonschema.Schema {
-	schema := s.jobSchema()
-	schema.Properties["plan"] = &jsonschema.Schema{Type: "string", Description: description}
-	return schema
-}
-
-// maxNames is how many bytes of names may stand in each schema. Past it, a wrong name gets the list.
-const maxNames = 150
-
-// nameSchema describes a text that must be one of the names.
-func nameSchema(names []string) *jsonschema.Schema {
-	schema := &jsonschema.Schema{Type: "string"}
-	if len(value.Encode(names)) <= maxNames {
-		for _, name := range names {
-			schema.Enum = append(schema.Enum, name)
-		}
-	}
-	return schema
-}
-
 // A jobTool is one of the tools that run a job.
 type jobTool int
 
@@ -104,51 +76,67 @@ const (
 	discover jobTool = iota
 	deploy
 	uninstall
+	rollback
+	status
 )
+
+// takesAll reports whether the tool works on all targets at once.
+func (t jobTool) takesAll() bool { return t != rollback && t != uninstall }
 
 func (s *server) handler(tool jobTool) mcp.ToolHandlerFor[jobArgs, any] {
 	return func(ctx context.Context, request *mcp.CallToolRequest, args jobArgs) (*mcp.CallToolResult, any, error) {
-		report, err := s.run(ctx, tool, request, args)
-
-		// Once writing has begun, the model needs the report more than an error.
-		began := report != nil && report.Run != nil
-		if report == nil || (err != nil && !began) {
-			return nil, nil, s.withoutPaths(err)
+		text, failed, err := s.answer(ctx, tool, request, args)
+		if err != nil {
+			return nil, nil, errors.New(s.withoutPaths(err.Error()))
 		}
-
-		s.plans.Store(report.Plan, true)
-		failed := began && !report.Succeeded()
-		return textResult(report.Summary(s.nextStep(report)), failed), nil, nil
+		return textResult(text, failed), nil, nil
 	}
 }
 
 // withoutPaths names the targets as the model knows them, so that an error does not tell it where the tokens are.
-func (s *server) withoutPaths(err error) error {
-	text := err.Error()
-	for name, file := range s.targets {
-		text = strings.ReplaceAll(text, file, "the target file of "+name)
+func (s *server) withoutPaths(text string) string {
+	var pairs []string
+	for _, m := range s.targets {
+		pairs = append(pairs, m.File, "the target file of "+m.Name)
 	}
-	return errors.New(text)
+	return strings.NewReplacer(pairs...).Replace(text)
 }
 
-// run plans, or carries out the plan that the arguments name.
-func (s *server) run(ctx context.Context, tool jobTool, request *mcp.CallToolRequest, args jobArgs) (*review.Report, error) {
+func (s *server) answer(ctx context.Context, tool jobTool, request *mcp.CallToolRequest, args jobArgs) (_ string, failed bool, _ error) {
 	served := s.packs[args.Pack]
-	targetFile := s.targets[args.Target]
-	if served.dir == "" || targetFile == "" {
-		return nil, fmt.Errorf("the packs are %s; the targets are %s",
-			strings.Join(value.SortedKeys(s.packs), ", "), strings.Join(value.SortedKeys(s.targets), ", "))
+	members := s.named(args.Target, tool)
+	if served.dir == "" || len(members) == 0 {
+		return "", false, fmt.Errorf("the packs are %s; the targets are %s",
+			strings.Join(value.SortedKeys(s.packs), ", "), strings.Join(s.targetNames(), ", "))
 	}
 
 	job := packctl.Job{
 		Pack:      served.dir,
-		Target:    targetFile,
+		Target:    members[0].File,
 		Vars:      served.vars,
 		Decide:    args.Decide,
 		Uninstall: tool == uninstall,
+		Rollback:  tool == rollback,
 		Store:     s.Store,
 		Progress:  progressNotifier(ctx, request),
 	}
+	if tool == status || args.Target == allTargets {
+		text, failed, err := s.runOnSeveral(ctx, tool, job, members, args.Plan)
+		return s.withoutPaths(text), failed, err
+	}
+	report, err := s.run(ctx, tool, job, args)
+
+	// Once writing has begun, the model needs the report more than an error.
+	began := report != nil && report.Run != nil
+	if report == nil || (err != nil && !began) {
+		return "", false, err
+	}
+	s.plans.Store(report.Plan, true)
+	return report.Summary(s.nextStep(report)), began && !report.Succeeded(), nil
+}
+
+// run plans, or carries out the plan that the arguments name.
+func (s *server) run(ctx context.Context, tool jobTool, job packctl.Job, args jobArgs) (*review.Report, error) {
 	if args.Plan == "" && tool != deploy {
 		return job.Discover(ctx)
 	}
@@ -201,7 +189,7 @@ func (s *server) nextStep(r *review.Report) string {
 
 type showArgs struct {
 	Plan string `json:"plan"`
-	What string `json:"what,omitempty" jsonschema:"KIND or KIND/KEY"`
+	What string `json:"what,omitempty" jsonschema:"KIND[/KEY], or TARGET[:KIND[/KEY]]"`
 	Page int    `json:"page,omitempty"`
 }
 
@@ -209,12 +197,15 @@ func (s *server) show(_ context.Context, _ *mcp.CallToolRequest, args showArgs) 
 	if _, made := s.plans.Load(args.Plan); !made {
 		return nil, nil, fmt.Errorf("this server has made no plan %.40q; call discover", args.Plan)
 	}
-	report, err := s.Store.Load(args.Plan)
+	view, err := s.Store.View(args.Plan, args.What)
 	if err != nil {
-		return nil, nil, err
+		return nil, nil, errors.New(s.withoutPaths(err.Error()))
 	}
 
-	page, err := report.Show(args.What, max(1, args.Page))
+	page, err := view.Page(max(1, args.Page))
+	if view.IsOfSeveral() { // then it has the targets' errors
+		page = s.withoutPaths(page)
+	}
 	return textResult(page, false), nil, err
 }
 

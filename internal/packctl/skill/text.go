@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"toolfit/internal/packctl/fleet"
 	"toolfit/internal/packctl/pack"
 	"toolfit/internal/packctl/value"
 	"toolfit/internal/support/display"
@@ -69,13 +70,16 @@ func varsToPass(p *pack.Pack) []string {
 func permissionRules(program, store, target string) []byte {
 	var allow, ask []string
 	for _, name := range []string{"packctl", filepath.ToSlash(program)} {
-		allow = append(allow, "Bash("+name+" discover *)", "Bash("+name+" show)", "Bash("+name+" show *)")
-		ask = append(ask, "Bash("+name+" deploy *)", "Bash("+name+" uninstall *)")
+		allow = append(allow, "Bash("+name+" discover *)", "Bash("+name+" show)", "Bash("+name+" show *)", "Bash("+name+" status *)")
+		ask = append(ask, "Bash("+name+" deploy *)", "Bash("+name+" uninstall *)", "Bash("+name+" rollback *)")
 	}
 
 	guarded := []string{"~/.config/packctl/**", absoluteInRule(store) + "/**"}
 	if target != "" {
 		guarded = append(guarded, absoluteInRule(target))
+	}
+	if fleet.IsSeveral([]string{target}) {
+		guarded = append(guarded, absoluteInRule(target)+"/**")
 	}
 	var deny []string
 	for _, path := range guarded {
