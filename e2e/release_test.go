@@ -77,6 +77,21 @@ func TestAMatrixAndABaselineOfAnEarlierReleaseOpen(t *testing.T) {
 	Contains(t, u.run("toolfit compare baseline.json run --max-cost-rise 0").stdout, "Nothing that the manifests record")
 }
 
+func TestAPackAndATenancyOfFormat2Open(t *testing.T) {
+	t.Parallel()
+	var stored tenancy.Objects
+	Must(t, json.Unmarshal([]byte(ReadFile(t, "testdata/format-2/tenancy.json")), &stored))
+	s, _ := sample(t, stored)
+	i := newInstall(t, s, filesIn(t, "testdata/format-2/pack"))
+	i.expect(i.plan("discover"), "0/0/0/2/0")
+
+	s.call("PATCH /api/lookups/sizes", `{"name": "Theirs"}`)
+	i.edit("assets/note.txt", "Small", "Large")
+	i.expect(i.apply(0, "deploy"), "0/1/0/1/0")
+	Equal(t, "the merged object", s.call("GET /api/lookups/sizes").Get("data.[name,values]").Raw, `["Theirs",["Large\n"]]`)
+	i.expect(i.apply(0, "uninstall"), "0/0/2/0/0")
+}
+
 // The linter holds each package's own imports to its layer. This holds what is linked through them.
 func TestWhatIsLinked(t *testing.T) {
 	t.Parallel()

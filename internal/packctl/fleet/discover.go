@@ -50,7 +50,8 @@ func (f Fleet) checkInputs() (*pack.Pack, error) {
 	names := f.Names()
 	for _, d := range decisions {
 		if d.Target != "" && !slices.Contains(names, d.Target) && f.Job.DecisionsFile == "" {
-			return nil, usererror.Errorf("a decision is for the target %q, which is not among these; %s", d.Target, suggest.Clause(d.Target, names))
+			hint := suggest.Clause(d.Target, names)
+			return nil, usererror.Errorf("a decision is for the target %q, which is not among these; %s", d.Target, hint)
 		}
 	}
 	return p, nil

@@ -56,7 +56,8 @@ func (d Folder) WayBack(f *File, current *pack.Pack) (*pack.Pack, *plan.Back) {
 		back.Notes = append(back.Notes, "This cannot come back: "+strings.Join(lost, "; ")+".")
 	}
 	if len(f.Rows) > 0 {
-		back.Notes = append(back.Notes, fmt.Sprintf("The rows that the deploy added to %s stay, since they are the customer's.", phrase.Series(f.Rows)))
+		note := fmt.Sprintf("The rows that the deploy added to %s stay, since they are the customer's.", phrase.Series(f.Rows))
+		back.Notes = append(back.Notes, note)
 	}
 
 	manifest := pack.Manifest{Name: current.Name, Version: f.From, Needs: f.Needs}

@@ -1,0 +1,2 @@
+- {id: sizes, name: Sizes, values: [{$file: assets/note.txt}]}
+- {id: units, name: Units}

@@ -1,0 +1,2 @@
+- {vhost: shop, source: orders, destination: orders.new, routing_key: "order.#"}
+- {vhost: shop, source: orders.failed, destination: orders.failed}

@@ -1,0 +1,4 @@
+vhost: shop
+source: orders
+destination: orders.failed
+routing_key: failure.*

@@ -1,0 +1,2 @@
+- {vhost: shop, name: orders, type: topic, durable: true}
+- {vhost: shop, name: orders.failed, type: fanout, durable: true}

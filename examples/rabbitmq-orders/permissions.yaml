@@ -1,0 +1,5 @@
+vhost: shop
+user: orders
+configure: ""
+write: ^orders
+read: ^orders

@@ -1,0 +1,3 @@
+name: orders
+password: ${var.password}
+tags: [monitoring]

@@ -1,0 +1,2 @@
+name: shop
+description: Orders and their failures
