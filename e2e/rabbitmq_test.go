@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"net/http"
 	"net/http/httptest"
-	"strings"
 	"testing"
 
 	. "toolfit/internal/support/testkit"
@@ -62,8 +61,8 @@ func definitions(s *server) string {
 	return s.call("GET /api/definitions").Get("[users,vhosts.#.name,permissions,exchanges,queues,bindings,policies,global_parameters.#.name]").Raw
 }
 
+// It runs by itself, since the broker takes minutes to start on busy cores.
 func TestRabbitMQ(t *testing.T) {
-	t.Parallel()
 	const password = "orders-password-4711"
 	s := rabbitMQ(t)
 	before := definitions(s)
@@ -75,26 +74,33 @@ func TestRabbitMQ(t *testing.T) {
 	i.expect(i.plan("discover"), "0/0/0/11/0")
 	Equal(t, "the new user signs in", s.statusFor("orders", password), http.StatusOK)
 	Contains(t, i.run("packctl status --target target.yaml").stdout, "orders", "1.0.0")
-	Contains(t, i.run("packctl export copy --platform rabbitmq --target target.yaml --only vhosts/shop").stdout, "queues 2", "bindings 2")
+	Contains(t, i.run("packctl export copy --platform rabbitmq --target target.yaml").stdout, "queues 2", "bindings 2")
 
-	t.Log("an update and its rollback leave the user's password alone")
+	t.Log("an update and its rollback leave alone the password that the customer has set")
+	const theirs = "their-own-password"
+	s.call("PUT /api/users/orders", `{"tags": ["monitoring"], "password": "`+theirs+`"}`)
 	i.edit("users.yaml", "monitoring", "management")
 	i.edit("policies.yaml", "10000", "500")
 	i.edit("bindings.yaml", "order.#", "sale.#")
 	deployed := definitions(s)
 	i.expect(i.apply(0, "deploy", "bindings=delete"), "1/2/1/8/0")
-	Equal(t, "the user signs in after the update", s.statusFor("orders", password), http.StatusOK)
+	Equal(t, "the user signs in after the update", s.statusFor("orders", theirs), http.StatusOK)
 	i.apply(0, "rollback", "bindings=delete")
-	Equal(t, "the user signs in after the rollback", s.statusFor("orders", password), http.StatusOK)
-	Equal(t, "all but the users", strings.SplitN(definitions(s), "}],", 2)[1], strings.SplitN(deployed, "}],", 2)[1])
+	Equal(t, "the user signs in after the rollback", s.statusFor("orders", theirs), http.StatusOK)
+	Equal(t, "the definitions after the rollback", definitions(s), deployed)
+	Lacks(t, i.cache(), s.call("GET /api/users/orders").Get("password_hash").Str)
 
 	t.Log("a message that has only just come makes a delete a decision")
+	i.edit("users.yaml", "${var.password}", "${var.password}-2")
 	i.apply(0, "deploy", "bindings=delete")
+	Equal(t, "the user signs in with the pack's new password", s.statusFor("orders", password+"-2"), http.StatusOK)
+	i.expect(i.plan("discover"), "0/0/0/11/0")
+	Contains(t, i.run("packctl uninstall"+i.args).stdout, "1 to decide", "failed, would destroy data")
 	for _, key := range []string{"sale.1", "failure.1"} {
 		message := `{"properties": {}, "routing_key": "` + key + `", "payload": "x", "payload_encoding": "string"}`
 		Equal(t, key+" is routed", s.call("POST /api/exchanges/shop/orders/publish", message).Get("routed").Bool(), true)
 	}
-	Contains(t, i.run("packctl uninstall"+i.args).stdout, "orders.new, would destroy data", "orders.failed, would destroy data")
+	Contains(t, i.run("packctl uninstall"+i.args).stdout, "2 to decide", "new, would destroy data", "failed, would destroy data")
 	i.apply(0, "uninstall", "*=destroy")
 	Equal(t, "the definitions", definitions(s), before)
 	Lacks(t, i.cache(), password, rabbitPassword, s.token)

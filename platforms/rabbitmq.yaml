@@ -41,12 +41,17 @@ kinds:
     id: name
     ids: name
     outside: true
-    read: '{name, tags}'
+    read: '{name, tags, password_hash, hashing_algorithm}'
     unreadable: password
+    secret: '["password_hash"]'
+    local: [password_hash, hashing_algorithm]
     defaults: {tags: []}
     list: {http: GET /users}
     create: {http: "PUT /users/{name}", send: '{tags: []} + .'}
-    update: {http: "PUT /users/{name}", full: true}
+    # A PUT with neither a password nor its hash would take the user's password away.
+    update:
+      http: PUT /users/{name}
+      send: '($current | {tags, password_hash, hashing_algorithm}) + . | if .password then {tags, password} else . end'
     delete: {http: "DELETE /users/{name}"}
 
   permissions:
@@ -101,7 +106,8 @@ kinds:
     list: {http: "GET /queues?disable_stats=true"}
     create: {http: "PUT /queues/{vhost}/{name}", send: '{durable: true} + .'}
     delete: {http: "DELETE /queues/{vhost}/{name}"}
-    holds: {http: "GET /queues/{vhost}/{name}?disable_stats=true&enable_queue_totals=true", reply: .messages != 0}
+    # Only a classic queue tells how many messages it has now. The others' counts are seconds old.
+    holds: {http: "GET /queues/{vhost}/{name}?disable_stats=true&enable_queue_totals=true", reply: '.type != "classic" or .messages != 0'}
 
   # A binding has no name. The server makes a key of its routing key and arguments, by which it is deleted.
   bindings: &binding

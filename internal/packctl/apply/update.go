@@ -3,6 +3,7 @@ package apply
 import (
 	"cmp"
 	"errors"
+	"slices"
 
 	"toolfit/internal/packctl/platform"
 	"toolfit/internal/packctl/value"
@@ -14,7 +15,8 @@ var errNoUpdate = errors.New("it must be updated on the way, and the platform fi
 func (r *run) setUpdateBody(w *write) (err error) {
 	k := w.kind
 	w.mark = r.markFor(w)
-	after := k.Mark(w.withoutOldContent(), w.mark)
+	request := r.requestFor(w)
+	after := k.Mark(w.withoutOldContent(request), w.mark)
 
 	body, err := changedFields(k, k.Mark(w.was.object, w.was.mark), after)
 	if err != nil || len(body) == 0 {
@@ -25,7 +27,6 @@ func (r *run) setUpdateBody(w *write) (err error) {
 		return err
 	}
 
-	request := r.requestFor(w)
 	if request == nil {
 		return errNoUpdate
 	}
@@ -60,14 +61,19 @@ func (w *write) currentWithVersion() value.Object {
 	return value.ParsePath(w.kind.Version).Set(w.was.object, last.Version)
 }
 
-// withoutOldContent returns the object without its upload, unless that is new.
-func (w *write) withoutOldContent() value.Object {
-	upload := w.kind.Upload
-	sameContent := w.stamp == nil || (w.was.record != nil && w.was.record.Tag == w.stamp.Tag)
-	if upload == nil || !sameContent {
+// withoutOldContent returns the object without its upload and its unreadable fields, unless those are new.
+// Sent again, they would replace what a customer has put there since.
+func (w *write) withoutOldContent(request *platform.Request) value.Object {
+	same := w.stamp == nil || (w.was.record != nil && w.was.record.Tag == w.stamp.Tag)
+	if !same || w.step.Reupload {
 		return w.object
 	}
-	return value.Paths{{upload.Field}}.Remove(w.object)
+
+	// What is sent whole would lose a field that is left out.
+	wouldBeLost := func(path value.Path) bool {
+		return len(path) > 1 || (request != nil && request.Full && w.kind.Paths.Unreadable.Cover(path))
+	}
+	return slices.DeleteFunc(slices.Clone(w.kind.Paths.Hidden), wouldBeLost).Remove(w.object)
 }
 
 // changedFields returns each top-level field that changes, whole, since servers differ in what they merge.

@@ -86,6 +86,10 @@ func (p *planner) planBack(s *Step) (planned bool, err error) {
 	if s.Want.Upload == nil { // what the target never shows was not kept
 		c.hidden = nil
 		c.newTag = false
+	} else if !c.newTag && p.installations[p.Pack.Name].Unfinished { // the deploy may have died between an upload and its record
+		s.Reupload = true
+		c.newTag = true
+		c.hidden = hiddenChanges(s, s.Kind.Hidden(s.Want.Body))
 	}
 
 	p.planOurs(s, c)

@@ -55,6 +55,7 @@ type Step struct {
 
 	Affected []string // the labels of others' objects that its delete removes or changes
 	Earlier  *Earlier // in a rollback, whose record it gets back
+	Reupload bool     // its content is sent, though its record says that the target has it
 
 	fieldChoices []string // the decisions about single fields that apply
 	deleted      bool     // it is missing because it, or one that it needs, was deleted on the target
