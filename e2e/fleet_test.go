@@ -142,7 +142,7 @@ func TestWhatARolloutRefuses(t *testing.T) {
 	Contains(t, text, "1 PRODUCTION", "--allow-production")
 	Contains(t, c.exits(3, deploy).stderr, "production on c00")
 	deploy += " --allow-production"
-	Contains(t, c.exits(3, strings.Replace(deploy, "customers", "customers/c00.yaml --target customers/c01.yaml", 1)).stderr, "other targets")
+	Contains(t, c.exits(3, strings.Replace(deploy, "customers", "customers/c00.yaml customers/c01.yaml", 1)).stderr, "other targets")
 	Contains(t, c.exits(2, deploy+" --canary c9").stderr, "not among")
 	Contains(t, c.exits(2, "packctl uninstall"+c.args).stderr, "one tenancy")
 	Equal(t, "the writes to the canary", c.servers[1].writes.Load(), 0)
@@ -151,6 +151,7 @@ func TestWhatARolloutRefuses(t *testing.T) {
 	c.env = append(c.env, "PACKCTL_STATE="+c.path("elsewhere"))
 	Equal(t, "the order", c.run(deploy+" --wave 1").stderr, "1/3 c01 done\n2/3 c02 done\n3/3 c00 done\n")
 	c.run("packctl status" + c.args + " --exit-code")
+	Contains(t, c.run("packctl status --target customers/c00.yaml customers/c02.yaml").stdout, "c00", "c02")
 
 	c.edit("pack.yaml", "1.0.0", "0.9.0")
 	Equal(t, "the states", c.states(), `["ahead","ahead","ahead"]`)

@@ -41,6 +41,15 @@ func TestRollback(t *testing.T) {
 	})
 }
 
+func TestARollbackAsksBeforeItDeletesWhatWasEdited(t *testing.T) {
+	bothWays(t, func(m *mock) {
+		m.secondVersion()
+		m.job.Decide = nil
+		m.item("d")["size"] = 9
+		m.expect("1/1/0/0/1")
+	})
+}
+
 func TestARollbackAsksAboutAnEditSinceTheDeploy(t *testing.T) {
 	bothWays(t, func(m *mock) {
 		m.secondVersion()

@@ -23,7 +23,7 @@ func discoverCommand() *cobra.Command {
 		Example: `  packctl discover my-pack --target staging.yaml
   packctl discover my-pack --target staging.yaml --decide labels/bug=adopt --decide milestones=reuse
   packctl discover my-pack --target customers --decide acme:labels/bug=keep`,
-		Args: cli.Takes("PACK"),
+		Args: cli.Takes("PACK", "[FILE]..."),
 	}
 
 	o := &jobOptions{}
@@ -37,7 +37,7 @@ func deployCommand() *cobra.Command {
 		Use:     "deploy PACK --target FILE|FOLDER... --plan HASH",
 		Short:   "Carry out a reviewed plan, or refuse if anything has changed",
 		Example: "  packctl deploy my-pack --target staging.yaml --plan 3f9c1a7b5d2e8046 --decide labels/bug=adopt",
-		Args:    cli.Takes("PACK"),
+		Args:    cli.Takes("PACK", "[FILE]..."),
 	}
 
 	o := &jobOptions{}
@@ -134,6 +134,7 @@ func (o *jobOptions) job(packDir string) (packctl.Job, error) {
 
 // run carries out a plan if --plan is given, even with an empty hash, and else only plans.
 func (o *jobOptions) run(cmd *cobra.Command, args []string) error {
+	o.targets = append(o.targets, args[1:]...) // as the shell makes of --target customers/*.yaml
 	if fleet.IsSeveral(o.targets) && !o.uninstall && !o.rollback {
 		return o.runOnSeveral(cmd, args[0])
 	}

@@ -17,7 +17,7 @@ func statusCommand() *cobra.Command {
 		Short: "Show which targets have which version, and which have drifted",
 		Example: `  packctl status --target customers
   packctl status my-pack --target customers --exit-code --format md`,
-		Args: cli.Takes("[PACK]"),
+		Args: cobra.ArbitraryArgs,
 	}
 
 	o := &jobOptions{}
@@ -27,9 +27,11 @@ func statusCommand() *cobra.Command {
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		packDir := ""
-		if len(args) > 0 {
+		if len(args) > 0 && !fleet.IsTargetFile(args[0]) {
 			packDir = args[0]
+			args = args[1:]
 		}
+		o.targets = append(o.targets, args...)
 		if packDir != "" && *platformName != "" {
 			return usererror.Errorf("a pack names its own platform; give the pack or --platform")
 		}

@@ -87,6 +87,11 @@ func filesIn(paths []string) (files []string, err error) {
 	return slices.Compact(files), nil
 }
 
+// IsTargetFile reports whether a name ends as that of a target file does.
+func IsTargetFile(path string) bool {
+	return slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path)))
+}
+
 // filesBelow passes over all that is hidden.
 func filesBelow(dir string) (files []string, err error) {
 	entries, err := os.ReadDir(dir)
@@ -104,7 +109,7 @@ func filesBelow(dir string) (files []string, err error) {
 				return nil, err
 			}
 			files = append(files, below...)
-		case slices.Contains([]string{".yaml", ".yml", ".json"}, strings.ToLower(filepath.Ext(path))):
+		case IsTargetFile(path):
 			files = append(files, path)
 		}
 	}
