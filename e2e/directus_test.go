@@ -242,6 +242,9 @@ func TestDirectusSideEffects(t *testing.T) {
 	i.expect(i.apply(0, "deploy", choices...), "0/2/0/6/0")
 	Lacks(t, i.cache(), "old-secret")
 
+	if *directusVersion > 11 {
+		t.Skip("the rest needs a permission with a rule, which Directus 12 refuses without a licence key")
+	}
 	policy := s.call("POST /policies", `{"name": "Theirs"}`).Get("data.id").Raw
 	s.call("POST /permissions", `{"policy": `+policy+`, "collection": "legacy", "action": "read", "fields": ["rank"], "permissions": {"_and": [{"tier": {"_eq": 1}}]}}`)
 	Contains(t, i.plan("uninstall").stdout, "legacy.rank, would affect others' objects", "legacy.tier, would affect others' objects")

@@ -62,3 +62,18 @@ func TestARollbackAsksAboutAnEditSinceTheDeploy(t *testing.T) {
 		Equal(m.t, "the items", m.sizes(), "a7 b1 c8")
 	})
 }
+
+func TestARollbackNamesASecretThatAWholeUpdateWouldLose(t *testing.T) {
+	for update, lost := range map[string]bool{`{id}"}`: false, `{id}", full: true}`: true} {
+		platform := strings.Replace(mockPlatform, `{id}"}`, update, 1) + "    unreadable: key\n"
+		files := map[string]string{"pack/platform.yaml": platform, "pack/items.json": `{"name": "a", "size": 1, "key": "hidden-key"}`}
+		withMock(t, files, func(m *mock) {
+			m.deploy()
+			m.edit("items.json", "1", "2")
+			m.deploy()
+
+			m.job.Rollback = true
+			Equal(m.t, "it is named", strings.Contains(m.discover().Summary(""), "the secrets in items/a"), lost)
+		})
+	}
+}

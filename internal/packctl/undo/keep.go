@@ -207,7 +207,7 @@ func (k *keeper) keepContent(ctx context.Context, s *plan.Step, o *Object) error
 func (k *keeper) noteLosses(s *plan.Step, o *Object) {
 	changedSecret := slices.ContainsFunc(s.Changes, func(c plan.Change) bool { return !c.Held && (c.Secret || o.Withheld.Overlap(c.Path)) })
 	hadSecret := len(o.Withheld) > 0 || (s.Stamp != nil && s.Stamp.Tag != "" && s.Kind.Upload == nil)
-	if hadSecret && (changedSecret || o.Deleted) {
+	if hadSecret && (changedSecret || o.Deleted || sendsAroundSecret(s)) {
 		k.lose("the secrets in %s", s.Name())
 	}
 
@@ -218,4 +218,13 @@ func (k *keeper) noteLosses(s *plan.Step, o *Object) {
 	if destroys && len(s.Affected) > 0 {
 		k.lose("what went with %s or referred to it: %s", s.Name(), plan.FirstFew(s.Affected))
 	}
+}
+
+// sendsAroundSecret reports whether the way back sends, whole, an object or a field that has an unreadable secret in it.
+func sendsAroundSecret(s *plan.Step) bool {
+	unreadable := s.Kind.Paths.Unreadable
+	if s.Kind.Update != nil && s.Kind.Update.Full {
+		return len(unreadable) > 0
+	}
+	return slices.ContainsFunc(s.Changes, func(c plan.Change) bool { return !c.Held && unreadable.Touch(c.Path[:min(1, len(c.Path))]) })
 }
