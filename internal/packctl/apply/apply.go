@@ -93,6 +93,9 @@ func Run(ctx context.Context, p *plan.Plan, means Means) (result Result, err err
 		return r.Result, nil
 	}
 
+	if err := r.Journal.checkRoom(); err != nil {
+		return r.Result, err
+	}
 	if r.Shelf.Exists() {
 		r.lease, err = r.Shelf.Acquire(ctx, r.Locks, purposeOf(p))
 	}

@@ -68,6 +68,17 @@ func AwaitEarlierRun(ctx context.Context, journal string, settle time.Duration) 
 	return target.Sleep(ctx, min(settle, settle-time.Since(marker.ModTime())))
 }
 
+// checkRoom finds a full disk before the first write, which takes the lease and has no line in the journal.
+func (j *Journal) checkRoom() error {
+	probe := j.file.Name() + ".room"
+	defer os.Remove(probe)
+
+	if err := os.WriteFile(probe, []byte(j.plan), 0o600); err != nil {
+		return fmt.Errorf("nothing was sent, since the journal cannot be written: %w", err)
+	}
+	return nil
+}
+
 // unsettle notes that a write is about to be sent.
 func (j *Journal) unsettle() error {
 	return os.WriteFile(markerOf(j.file.Name()), []byte(j.plan), 0o600)
