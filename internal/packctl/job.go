@@ -141,13 +141,10 @@ func (j Job) refuseOtherPlan(now *review.Report, hash string) error {
 	}
 
 	changed := review.Changed(reviewed, now)
-	switch {
-	case len(changed) == 0: // the same basis led to other actions
+	if len(changed) == 0 { // the same basis led to other actions
 		changed = []string{"packctl itself"}
-	case len(changed) > maxNamed:
-		changed = append(changed[:maxNamed], fmt.Sprintf("%d more", len(changed)-maxNamed))
 	}
-	return Refuse("since plan %s was made, this changed: %s. %s", hash, phrase.Series(changed), advice)
+	return Refuse("since plan %s was made, this changed: %s. %s", hash, phrase.ShortSeries(changed, maxNamed), advice)
 }
 
 // Refuse returns the error that nothing was written, and why.

@@ -92,9 +92,8 @@ type jobOptions struct {
 	decide        []string
 	decisionsFile string
 
-	hash            string
-	allowProduction bool
-	rollout         fleet.Options
+	hash    string
+	rollout fleet.Options // one target needs only its AllowProduction
 }
 
 func (o *jobOptions) addPlanningFlags(cmd *cobra.Command, formats ...string) {
@@ -115,7 +114,7 @@ func (o *jobOptions) addPlanningFlags(cmd *cobra.Command, formats ...string) {
 func (o *jobOptions) addWritingFlags(cmd *cobra.Command) {
 	flags := cmd.Flags()
 	flags.StringVar(&o.hash, "plan", "", "the `HASH` of the plan that was reviewed")
-	flags.BoolVar(&o.allowProduction, "allow-production", false, "write even if the target is production")
+	flags.BoolVar(&o.rollout.AllowProduction, "allow-production", false, "write even if the target is production")
 }
 
 // job returns the job, but for its target.
@@ -171,7 +170,7 @@ func (o *jobOptions) apply(ctx context.Context, job packctl.Job) error {
 	if onTerminal {
 		job.Progress = showProgress
 	}
-	report, applyErr := job.Apply(ctx, o.hash, o.allowProduction)
+	report, applyErr := job.Apply(ctx, o.hash, o.rollout.AllowProduction)
 	if onTerminal {
 		clearProgress()
 	}

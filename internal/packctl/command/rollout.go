@@ -46,7 +46,6 @@ func (o *jobOptions) runOnSeveral(cmd *cobra.Command, packDir string) error {
 	case o.rollout.Wave < 1:
 		return usererror.Errorf("--wave must be at least 1")
 	default:
-		o.rollout.AllowProduction = o.allowProduction
 		o.rollout.Progress = showEndOfTarget
 		rollout, err = f.Deploy(cmd.Context(), o.hash, o.rollout)
 	}

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -94,20 +93,14 @@ func checkAllowed(r *review.Rollout, o Options) error {
 
 	for _, rule := range rules {
 		if parts := r.With(rule.breaks); len(parts) > 0 {
-			return packctl.Refuse(rule.message, firstFew(review.Names(parts)))
+			return packctl.Refuse(rule.message, phrase.ShortSeries(review.Names(parts), maxNamed))
 		}
 	}
 	return nil
 }
 
-func firstFew(names []string) string {
-	const few = 8
-
-	if len(names) > few {
-		names = append(names[:few:few], fmt.Sprintf("%d more", len(names)-few))
-	}
-	return phrase.Series(names)
-}
+// maxNamed is how many targets a line names. The others are only counted.
+const maxNamed = 8
 
 // waves orders the pending targets: those that were begun, then by name, with production last.
 // Until one target is done, or the one that is named, the first wave is a single canary.

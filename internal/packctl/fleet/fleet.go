@@ -48,7 +48,8 @@ func Load(paths []string) (members []Member, err error) {
 	for _, file := range files {
 		m := Member{Name: strings.TrimSuffix(filepath.Base(file), filepath.Ext(file)), File: file}
 		t, err := target.Load(file)
-		if m.Err = err; err == nil {
+		m.Err = err
+		if err == nil {
 			m.Name = t.Name
 		}
 

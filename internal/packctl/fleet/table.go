@@ -9,6 +9,7 @@ import (
 	"toolfit/internal/packctl/review"
 	"toolfit/internal/support/display"
 	"toolfit/internal/support/document"
+	"toolfit/internal/support/phrase"
 )
 
 // Write lays the status out as a table, with who is deploying and what could not be reached below it.
@@ -70,7 +71,7 @@ func (s *Status) Brief() string {
 
 	out := &strings.Builder{}
 	for i, facts := range order {
-		line := display.Line(firstFew(having[facts]) + ": " + facts)
+		line := display.Line(phrase.ShortSeries(having[facts], maxNamed) + ": " + facts)
 		if out.Len()+len(line) > review.PageSize {
 			fmt.Fprintf(out, "and %d more lines; name one target\n", len(order)-i)
 			break

@@ -30,9 +30,9 @@ func Remains(reviewed, now *Report) bool {
 // remainsOf takes the object's reviewed item, which may be nil.
 func (i *Item) remainsOf(reviewed *Item) bool {
 	switch {
-	case !i.writes():
+	case !i.Action.Writes():
 		return true
-	case reviewed == nil || !reviewed.writes():
+	case reviewed == nil || !reviewed.Action.Writes():
 		return false
 	case i.Question == nil: // so it takes nothing of the customer's; a create may have become an update, and a replace a create
 		return i.Action != plan.Delete || reviewed.Action == plan.Delete
@@ -41,10 +41,6 @@ func (i *Item) remainsOf(reviewed *Item) bool {
 	// A wide decision must not answer for an edit, or for data, that nobody has seen.
 	isNew := func(f Field) bool { return isEdited(f) && !slices.Contains(reviewed.Fields, f) }
 	return i.answer() == reviewed.answer() && i.Question.Detail == reviewed.Question.Detail && !slices.ContainsFunc(i.Fields, isNew)
-}
-
-func (i *Item) writes() bool {
-	return slices.Contains([]plan.Action{plan.Create, plan.Update, plan.Delete, plan.Release}, i.Action)
 }
 
 // Trouble says in one line why a run did not succeed, or returns "".

@@ -79,3 +79,11 @@ func Roughly(d time.Duration) string {
 	}
 	return fmt.Sprintf("%.1f h", d.Hours())
 }
+
+// ShortSeries is a Series of the first n words, which ends in a count of the others.
+func ShortSeries(words []string, n int) string {
+	if len(words) > n {
+		words = append(words[:n:n], fmt.Sprintf("%d more", len(words)-n))
+	}
+	return Series(words)
+}
