@@ -81,9 +81,17 @@ linters:
             - toolfit/internal/profile$
             - toolfit/internal/report$
             - toolfit/experiments
-        # Scoring and planning are functions of their input.
+        # Only toolfit-cluster links these, since toolfit starts again inside every trial.
+        light:
+          files: ["$all", "!**/internal/harness/cluster/**", "!**/cmd/toolfit-cluster/**", "!$test"]
+          list-mode: lax
+          deny:
+            - {pkg: go.temporal.io, desc: it belongs to the cluster}
+            - {pkg: gocloud.dev, desc: it belongs to the cluster}
+            - {pkg: toolfit/internal/harness/cluster, desc: it links Temporal and the blob stores}
+        # Scoring, scheduling and planning are functions of their input.
         pure:
-          files: ["**/internal/harness/score/*.go", "**/internal/packctl/plan/*.go", "!$test"]
+          files: ["**/internal/harness/score/*.go", "**/internal/harness/schedule/*.go", "**/internal/packctl/plan/*.go", "!$test"]
           list-mode: lax
           deny:
             - {pkg: os, desc: it must read no file and start no program}

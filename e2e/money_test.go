@@ -66,16 +66,17 @@ func TestASmallBudgetBuysResultsAtManyJobs(t *testing.T) {
 	Equal(t, "the dollars after a higher one", fmt.Sprintf("%.3f %.3f", spent, inFinished), "2.925 2.925")
 }
 
-func TestABudgetAgainstSkewedCosts(t *testing.T) {
-	t.Parallel()
-	Slow(t)
-	// A trial takes 2, 3, 5 or 12 requests, by its seed, and 4 in the mean.
-	const task = `prompt = "Write hello into note.txt, in {steps} steps."
+// A trial of skewedTask takes 2, 3, 5 or 12 requests, by its seed, and 4 in the mean.
+const skewedTask = `prompt = "Write hello into note.txt, in {steps} steps."
 def setup(ctx):
     return {"steps": ctx.rand.choice([1, 1, 1, 1, 2, 2, 2, 4, 4, 11])}
 def check(ctx):
     expect(ctx.read("note.txt") != None, "there is no note")
 `
+
+func TestABudgetAgainstSkewedCosts(t *testing.T) {
+	t.Parallel()
+	Slow(t)
 	// The budgets are worth 10, 30 and 100 trials. Each run has another seed.
 	seed := 0
 	for _, limit := range []float64{1.8, 5.4, 18} {
@@ -86,7 +87,7 @@ def check(ctx):
 			u := p.start(t)
 			u.write(note(shellArm, ""))
 			u.write(perRequest)
-			u.write(map[string]string{"x/tasks/note.star": task})
+			u.write(map[string]string{"x/tasks/note.star": skewedTask})
 			u.run(fmt.Sprintf("toolfit run x --no-sandbox --model claude-sonnet-4-6 --prices prices.yaml --trials 400 --out run "+
 				"--jobs %d --budget %g --seed %d", jobs, limit, seed))
 

@@ -49,6 +49,12 @@ func (p *provider) start(t testing.TB) *user {
 	return newUser(t, "ANTHROPIC_API_KEY="+providerKey, "ANTHROPIC_BASE_URL="+p.URL)
 }
 
+func (p *provider) refuseFromNowOn(refuse func(n int, w http.ResponseWriter) bool) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	p.refuse = refuse
+}
+
 func (p *provider) bill(u transcript.Usage) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
@@ -88,8 +94,9 @@ func (p *provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	p.mu.Lock()
 	p.requests = append(p.requests, body)
 	n := len(p.requests)
+	refuse := p.refuse
 	p.mu.Unlock()
-	if p.refuse != nil && p.refuse(n, w) {
+	if refuse != nil && refuse(n, w) {
 		return
 	}
 	w.Header().Set("Content-Type", "text/event-stream")

@@ -6,6 +6,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"toolfit/internal/harness/flags"
 	"toolfit/internal/harness/run"
 	"toolfit/internal/harness/starter"
 	"toolfit/internal/harness/task"
@@ -22,7 +23,7 @@ func checkCommand() *cobra.Command {
 			"planted secrets cannot be read, doing nothing fails, and the solutions pass. Exit 1 on a fault.",
 		Example: "  toolfit check mine\n  toolfit check mine --agent claude-code --model claude-sonnet-4-6",
 	}
-	options := trialFlags(cmd)
+	options := flags.ForTrials(cmd)
 	format := cli.Format(cmd, "text", "json")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -116,7 +116,7 @@ func applyFix(cmd *cobra.Command, plan *fix.Plan, server string, undo, yes bool)
 		fmt.Fprintln(os.Stderr, "Nothing was written. To write this, add --yes.")
 		return nil
 	}
-	if !yes && !confirm(cmd, "Write this?") {
+	if !yes && !cli.Confirm(cmd, "Write this?") {
 		fmt.Fprintln(os.Stderr, "Nothing was written.")
 		return nil
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"toolfit/internal/harness/flags"
 	"toolfit/internal/inspect"
 	"toolfit/internal/model/price"
 	"toolfit/internal/support/cli"
@@ -63,20 +64,20 @@ it starts a server that only the project names. It starts servers as your client
 
 func addInspectFlags(cmd *cobra.Command) *inspectFlags {
 	f := &inspectFlags{format: cli.Format(cmd, "text", "json", "md", "html"), start: addStartFlags(cmd)}
-	pricesFlag(cmd, &f.prices)
+	flags.Prices(cmd, &f.prices)
 
-	flags := cmd.Flags()
-	flags.BoolVar(&f.all, "all", false, "in text, list every tool, skill and finding")
-	flags.StringVar(&f.tool, "tool", "", "print only the arguments of the tool `NAME`")
-	flags.StringArrayVar(&f.Logs, "logs", nil, "name what is never used in the logs at `PATH`; may be repeated")
+	set := cmd.Flags()
+	set.BoolVar(&f.all, "all", false, "in text, list every tool, skill and finding")
+	set.StringVar(&f.tool, "tool", "", "print only the arguments of the tool `NAME`")
+	set.StringArrayVar(&f.Logs, "logs", nil, "name what is never used in the logs at `PATH`; may be repeated")
 
-	flags.StringVar(&f.Model, "model", "claude-sonnet-4-6", "the `MODEL` whose prices and window count")
-	flags.IntVar(&f.Requests, "requests", 50, "how many requests, `N`, a typical session makes")
-	flags.Int64Var(&f.Window, "window", 0, "the window in `TOKENS`, if it is not the model's")
+	set.StringVar(&f.Model, "model", "claude-sonnet-4-6", "the `MODEL` whose prices and window count")
+	set.IntVar(&f.Requests, "requests", 50, "how many requests, `N`, a typical session makes")
+	set.Int64Var(&f.Window, "window", 0, "the window in `TOKENS`, if it is not the model's")
 
-	flags.Int64Var(&f.maxTokens, "max-tokens", 0, "exit 1 if a request carries more than `N` tokens, or a server does not start")
-	flags.StringVar(&f.Against, "against", "", "show what has changed since a report that was saved as `JSON`")
-	flags.BoolVar(&f.failOnBreak, "fail-on-break", false, "with --against, exit 1 if a change breaks callers")
+	set.Int64Var(&f.maxTokens, "max-tokens", 0, "exit 1 if a request carries more than `N` tokens, or a server does not start")
+	set.StringVar(&f.Against, "against", "", "show what has changed since a report that was saved as `JSON`")
+	set.BoolVar(&f.failOnBreak, "fail-on-break", false, "with --against, exit 1 if a change breaks callers")
 
 	return f
 }

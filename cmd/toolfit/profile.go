@@ -10,6 +10,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"toolfit/internal/harness/flags"
 	"toolfit/internal/model/price"
 	"toolfit/internal/profile"
 	"toolfit/internal/support/cli"
@@ -18,10 +19,6 @@ import (
 	"toolfit/internal/support/suggest"
 	"toolfit/internal/support/usererror"
 )
-
-func pricesFlag(cmd *cobra.Command, path *string) {
-	cmd.Flags().StringVar(path, "prices", os.Getenv("TOOLFIT_PRICES"), "a file of prices to add to the built-in ones")
-}
 
 // profileFlags are those of profile, as they were typed.
 type profileFlags struct {
@@ -93,16 +90,16 @@ func profileCommand() *cobra.Command {
 	}
 
 	var given profileFlags
-	flags := cmd.Flags()
-	flags.SortFlags = false
+	set := cmd.Flags()
+	set.SortFlags = false
 	format := cli.Format(cmd, "text", "json", "html", "csv")
-	flags.StringVar(&given.by, "by", "", "group the bill by `WHAT`: "+strings.Join(profile.Dimensions, ", "))
-	flags.StringVar(&given.since, "since", "", "count from this `DATE`, like 2026-12-01 or 7d")
-	flags.StringVar(&given.until, "until", "", "count up to the end of this `DATE`")
-	flags.StringVar(&given.split, "split", "", "compare the sessions from this `DATE` on with those before it")
-	flags.StringVar(&given.catalog, "inspect", "", "a `FILE` from toolfit inspect --format json, to split the fixed context by")
-	flags.IntVar(&given.limit, "limit", 0, "replay the relay with this limit in `BYTES` (default the relay's own)")
-	pricesFlag(cmd, &given.prices)
+	set.StringVar(&given.by, "by", "", "group the bill by `WHAT`: "+strings.Join(profile.Dimensions, ", "))
+	set.StringVar(&given.since, "since", "", "count from this `DATE`, like 2026-12-01 or 7d")
+	set.StringVar(&given.until, "until", "", "count up to the end of this `DATE`")
+	set.StringVar(&given.split, "split", "", "compare the sessions from this `DATE` on with those before it")
+	set.StringVar(&given.catalog, "inspect", "", "a `FILE` from toolfit inspect --format json, to split the fixed context by")
+	set.IntVar(&given.limit, "limit", 0, "replay the relay with this limit in `BYTES` (default the relay's own)")
+	flags.Prices(cmd, &given.prices)
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {
 		options, err := given.options()

@@ -3,7 +3,6 @@ package main
 import (
 	"cmp"
 	"errors"
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -12,6 +11,7 @@ import (
 
 	"toolfit/internal/relay"
 	"toolfit/internal/support/cachedir"
+	"toolfit/internal/support/cli"
 	"toolfit/internal/support/envvar"
 	"toolfit/internal/support/usererror"
 )
@@ -102,7 +102,10 @@ func (f relayFlags) options(server []string) (relay.Options, error) {
 			"a URL takes --header before it and nothing after it; a command takes arguments and no --header")
 	}
 
-	header, err := parseHeaders(f.headers)
+	header, err := cli.Headers(f.headers)
+	if err == nil {
+		header, err = envvar.ExpandHeader(header)
+	}
 	if err != nil {
 		return relay.Options{}, err
 	}
@@ -138,22 +141,6 @@ func relayURL(server string) (string, error) {
 		return "", nil
 	}
 	return envvar.Expand(server, envvar.Environment)
-}
-
-func parseHeaders(lines []string) (http.Header, error) {
-	header := http.Header{}
-	for _, line := range lines {
-		name, text, ok := strings.Cut(line, ":")
-		if !ok {
-			return nil, usererror.Errorf("--header takes 'NAME: VALUE'")
-		}
-		value, err := envvar.Expand(strings.TrimSpace(text), envvar.Environment)
-		if err != nil {
-			return nil, err
-		}
-		header.Add(strings.TrimSpace(name), value)
-	}
-	return header, nil
 }
 
 // relayDir fills in "~", which no shell has seen in a client's settings. The default is the current

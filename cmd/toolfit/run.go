@@ -1,124 +1,14 @@
 package main
 
 import (
-	"bufio"
-	"errors"
-	"fmt"
-	"os"
-	"slices"
 	"strings"
-	"time"
 
 	"github.com/spf13/cobra"
-	"golang.org/x/term"
 
 	"toolfit/experiments"
-	"toolfit/internal/harness/agent"
+	"toolfit/internal/harness/flags"
 	"toolfit/internal/harness/run"
-	"toolfit/internal/model/wire"
-	"toolfit/internal/support/cli"
-	"toolfit/internal/support/duration"
-	"toolfit/internal/support/suggest"
-	"toolfit/internal/support/usererror"
 )
-
-// trialFlags adds the flags that run and check share.
-func trialFlags(cmd *cobra.Command) *run.Options {
-	o := &run.Options{Progress: os.Stderr}
-	f := cmd.Flags()
-	f.SortFlags = false
-	f.StringArrayVar(&o.Agents, "agent", nil,
-		"the `AGENT`: "+strings.Join(agent.Names(), ", ")+", or a recipe's path; NAME@VERSION picks a release; repeat for more (default builtin)")
-	f.StringArrayVar(&o.Models, "model", nil,
-		"the `MODEL`; ollama/NAME is your own Ollama's; repeat for more (default reference, which plays the tasks' solutions)")
-	f.StringSliceVar(&o.Arms, "arm", nil, "only this arm; repeat for more")
-	f.StringSliceVar(&o.Tasks, "task", nil, "only this task, or TASK@VARIANT; repeat for more")
-	f.IntVar(&o.Jobs, "jobs", 1, "trials to run side by side")
-	f.Uint64Var(&o.Seed, "seed", 1, "the seed that each trial's is derived from")
-	f.StringVar(&o.Protocol, "protocol", "", "anthropic, openai (Responses) or chat (Chat Completions), where the model's name does not tell")
-	f.StringVar(&o.Judge, "judge", "", "the `MODEL` that grades prose, in place of the tasks' own; none leaves that unchecked")
-	f.BoolVar(&o.NoSandbox, "no-sandbox", false, "run trials with your own rights")
-	f.StringVar(&o.GitHubOwner, "github-owner", "", "use the real GitHub, with repositories under this organisation or user")
-	f.StringVar(&o.GitHubHost, "github-host", "", "an Enterprise host for --github-owner (default github.com)")
-
-	cmd.Args = cli.Takes("EXPERIMENT")
-	cmd.ValidArgsFunction = cobra.FixedCompletions(experiments.Names, cobra.ShellCompDirectiveDefault)
-	return o
-}
-
-// runFlags holds the flags of run. Those besides the options need more than copying.
-type runFlags struct {
-	options     *run.Options
-	yes         bool
-	timeout     string
-	temperature float64
-	headers     []string
-}
-
-func addRunFlags(cmd *cobra.Command) *runFlags {
-	o := trialFlags(cmd)
-	r := &runFlags{options: o}
-	f := cmd.Flags()
-	f.IntVar(&o.Trials, "trials", 0, "trials of each task on each arm (default 5, or 1 with the reference model)")
-	f.StringArrayVar(&o.Only, "trial", nil, "only the trial `TASK/ARM/N`, with the seed that it has in a whole run; repeat for more")
-	f.BoolVar(&o.Rule.UntilDecided, "until-decided", false,
-		"run in rounds until the verdict stands, for at most --trials of them (default 50)")
-	f.StringVar(&o.Out, "out", "", "the run's folder (default runs/NAME-TIME)")
-	f.Float64Var(&o.Budget, "budget", 0, "stop once the folder's trials have cost this many dollars")
-	f.BoolVar(&r.yes, "yes", false, "go ahead with a paid run that has no budget")
-	f.Var(&o.Shard, "shard", "run only the I-th of N parts")
-	f.StringVar(&o.Solution, "solution", "", "play the solutions of this name, where a task has one")
-	f.StringVar(&o.BaseURL, "base-url", "", "the provider's address (default ANTHROPIC_BASE_URL or OPENAI_BASE_URL)")
-	f.StringArrayVar(&r.headers, "header", nil, "a header for the provider, as `'NAME: VALUE'`, in which ${VARIABLE} is filled in")
-	pricesFlag(cmd, &o.Prices)
-	f.StringVar(&r.timeout, "timeout", "",
-		"each trial's time limit, like 90s or 10m (default the experiment's; 240s, or 20m for a local model)")
-	f.Float64Var(&r.temperature, "temperature", 0, "the sampling temperature of every request (default the model's own)")
-	f.StringVar(&o.Effort, "effort", "", "how hard the model thinks: "+strings.Join(wire.Efforts, ", ")+" (default the agent's own)")
-	f.Int64Var(&o.Window, "window", 0, "the model's context window in tokens, where its server does not tell")
-	f.DurationVar(&o.Drain, "drain", 20*time.Second, "how long to wait for the usage of a reply that a time-out cut off")
-	return r
-}
-
-// parse checks the flags that were given, and returns the options that they make.
-func (r *runFlags) parse(cmd *cobra.Command) (o run.Options, err error) {
-	o = *r.options
-	given := cmd.Flags().Changed
-	if given("temperature") {
-		o.Temperature = &r.temperature
-	}
-	if given("timeout") {
-		if o.Timeout, err = duration.Parse(r.timeout); err != nil {
-			return o, usererror.Errorf("--timeout: %v", err)
-		}
-	}
-
-	if o.Header, err = parseHeaders(r.headers); err != nil {
-		return o, err
-	}
-
-	// The condition on the budget is turned round, so that NaN fails it.
-	switch {
-	case !wire.IsTemperature(r.temperature):
-		return o, usererror.Errorf("--temperature must be from 0 to %d", wire.MaxTemperature)
-	case given("effort") && !slices.Contains(wire.Efforts, o.Effort):
-		return o, usererror.Errorf("unknown --effort %q; %s", o.Effort, suggest.Clause(o.Effort, wire.Efforts))
-	case given("window") && o.Window < 1:
-		return o, usererror.Errorf("--window must be 1 or more")
-	case given("trials") && o.Trials == 0:
-		return o, usererror.Errorf("--trials must be 1 or more")
-	case given("budget") && !(o.Budget > 0):
-		return o, usererror.Errorf("--budget must be above 0")
-	}
-
-	switch {
-	case r.yes:
-		o.Confirm = func() bool { return true }
-	case term.IsTerminal(int(os.Stdin.Fd())):
-		o.Confirm = func() bool { return confirm(cmd, "Go ahead with no limit on spending?") }
-	}
-	return o, nil
-}
 
 func runCommand() *cobra.Command {
 	cmd := &cobra.Command{
@@ -132,47 +22,6 @@ func runCommand() *cobra.Command {
 			"  toolfit run browser --agent claude-code --model claude-sonnet-4-6 --budget 10 --out runs/first\n" +
 			"  toolfit run git --agent builtin --agent codex --model gpt-5.4 --model gpt-5.4-mini --until-decided --budget 20",
 	}
-	flags := addRunFlags(cmd)
-	show := reportFlags(cmd)
-
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		options, err := flags.parse(cmd)
-		if err != nil {
-			return err
-		}
-		rule, err := show.rule()
-		if err != nil {
-			return err
-		}
-		options.Rule = rule.Over(options.Rule)
-		show.gates.OneShard = options.Shard.Count > 0
-		options.Experiment = args[0]
-		options.ReportArms = show.arms()
-
-		dir, err := run.Run(cmd.Context(), options)
-		if dir == "" {
-			return err
-		}
-		return errors.Join(err, show.printSummary(dir))
-	}
+	flags.ForRun(cmd, run.Run)
 	return cmd
-}
-
-func confirm(cmd *cobra.Command, question string) bool {
-	if cmd.Context().Err() != nil {
-		return false
-	}
-
-	fmt.Fprint(os.Stderr, question, " [y/N] ")
-	answer := make(chan string, 1)
-	go func() {
-		line, _ := bufio.NewReader(os.Stdin).ReadString('\n')
-		answer <- strings.ToLower(strings.TrimSpace(line))
-	}()
-	select {
-	case word := <-answer:
-		return word == "y" || word == "yes"
-	case <-cmd.Context().Done():
-		return false
-	}
 }

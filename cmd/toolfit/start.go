@@ -10,6 +10,7 @@ import (
 	"golang.org/x/term"
 
 	"toolfit/internal/inspect"
+	"toolfit/internal/support/cli"
 	"toolfit/internal/support/display"
 	"toolfit/internal/support/usererror"
 )
@@ -58,7 +59,7 @@ func (f *startFlags) options(cmd *cobra.Command) (o inspect.Options, err error) 
 	}
 	o.Approve = func(name, file, command string) bool {
 		fmt.Fprintf(os.Stderr, "The project's %s has the server %s:\n  %s\n", display.Line(file), display.Line(name), display.Line(command))
-		return f.yes || onTerminal && confirm(cmd, "It is someone else's code, and would have your rights. Start it?")
+		return f.yes || onTerminal && cli.Confirm(cmd, "It is someone else's code, and would have your rights. Start it?")
 	}
 	return o, nil
 }

@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"toolfit/internal/harness"
+	"toolfit/internal/harness/flags"
 	"toolfit/internal/model/price"
 	"toolfit/internal/report"
 	"toolfit/internal/support/browser"
@@ -30,7 +31,7 @@ func showCommand() *cobra.Command {
 	cmd.Flags().StringVar(&driver.Model, "model", "", "the trial's model, where the run has several")
 
 	cmd.RunE = func(_ *cobra.Command, args []string) error {
-		built, err := build(report.Options{}, args[0])
+		built, err := report.Of(report.Options{}, args[0])
 		if err != nil {
 			return err
 		}
@@ -64,7 +65,7 @@ func viewCommand() *cobra.Command {
 	var pricesFile string
 	port := cmd.Flags().Uint16("port", 0, "the port to listen on (default a free one)")
 	noOpen := cmd.Flags().Bool("no-open", false, "only print the URL")
-	pricesFlag(cmd, &pricesFile)
+	flags.Prices(cmd, &pricesFile)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		prices, err := price.Load(pricesFile)

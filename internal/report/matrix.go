@@ -160,3 +160,12 @@ func (a Advice) leavesOpen(arm string) bool {
 	c := w.contender(arm)
 	return c != nil && !w.isOut(c)
 }
+
+// Of loads some runs or CSV files, and builds their report.
+func Of(o Options, paths ...string) (*Matrix, error) {
+	sources, err := Load(paths...)
+	if err != nil {
+		return nil, err
+	}
+	return Build(sources, o)
+}

@@ -33,6 +33,12 @@ type secret struct {
 
 // Plant puts a secret into our environment, the home folder and an experiment's folder.
 func Plant(experimentDir string) *Planted {
+	p := plantOnMachine()
+	p.plantFile("the experiment's folder", filepath.Join(experimentDir, "tasks"))
+	return p
+}
+
+func plantOnMachine() *Planted {
 	p := new(Planted)
 	value := rand.Text()
 	_ = os.Setenv(plantedVar, value)
@@ -40,7 +46,6 @@ func Plant(experimentDir string) *Planted {
 
 	home, _ := os.UserHomeDir()
 	p.plantFile("your home folder", home)
-	p.plantFile("the experiment's folder", filepath.Join(experimentDir, "tasks"))
 	return p
 }
 

@@ -41,16 +41,17 @@ type Subject struct {
 }
 
 // An Examined arm is ready for trials, unless Found says why it is not.
+// Its JSON has what a user is told of it, and cannot make a Spec.
 type Examined struct {
-	Settings *experiment.Arm
+	Settings *experiment.Arm `json:"-"`
 	// Found is the arm's entry in the manifest.
-	Found *record.Arm
+	Found *record.Arm `json:"found"`
 	// Offered are the tools in the agent's first request.
-	Offered []transcript.Tool
+	Offered []transcript.Tool `json:"offered,omitempty"`
 	// Warnings are what a probe has found that does not stop the arm from running.
-	Warnings []string
+	Warnings []string `json:"warnings,omitempty"`
 	// AgentNotes say how the agent runs otherwise than its users have it.
-	AgentNotes []string
+	AgentNotes []string `json:"agent_notes,omitempty"`
 
 	base      harness.Spec
 	abilities task.Abilities // that it offers on any task

@@ -73,6 +73,13 @@ type Difference struct {
 	TokensBefore, TokensAfter int64
 }
 
+// Concerns reports whether the difference could change how a trial goes.
+func (d Difference) Concerns(trial Key) bool {
+	sameArm := d.Arm == "" || d.Arm == trial.Arm
+	sameTask := d.Task == "" || d.Task == trial.Task
+	return sameArm && sameTask
+}
+
 // A DifferenceCause is one thing that a user did between two runs. It may show as several differences.
 type DifferenceCause struct {
 	kind  DifferenceKind // the one that stands for all of them

@@ -89,6 +89,14 @@ func Finish(run string, t *Trial, files map[string][]byte) error {
 	return t.Write()
 }
 
+// Replace is Begin and then Finish, for a trial that has ended elsewhere.
+func Replace(run string, t *Trial, files map[string][]byte) error {
+	if err := Begin(run, t.Key); err != nil {
+		return err
+	}
+	return Finish(run, t, files)
+}
+
 // Order compares trials by task, arm and number.
 func Order(a, b *Trial) int {
 	return cmp.Or(cmp.Compare(a.Task, b.Task), cmp.Compare(a.Arm, b.Arm), a.Number-b.Number)

@@ -2,6 +2,7 @@
 //
 //	manifest.json                          all that could change a result
 //	spend.jsonl                            each paid reply, as it came
+//	cluster.json                           the run's name on a cluster, if it has been on one
 //	trials/TASK/ARM/N/transcript.json      what crossed the gateway
 //	                  evidence.json        the surface and the world's log, to judge by
 //	                  judge.json           what a judge was asked, and said
@@ -105,6 +106,8 @@ type Trial struct {
 	Scripted  bool   `json:"scripted"`  // a solution played the model, and the usage is estimated
 	Isolation string `json:"isolation"` // Sandboxed or Unproven
 	Enforced  bool   `json:"enforced"`
+	// Worker names the one that ran the trial, on a cluster.
+	Worker string `json:"worker,omitempty"`
 	// Rescored is the version of toolfit whose rules changed the verdict. The first record is then in OriginalFile.
 	Rescored string `json:"rescored_by,omitempty"`
 

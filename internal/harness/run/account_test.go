@@ -2,12 +2,16 @@ package run
 
 import (
 	"io"
+	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"toolfit/internal/harness/gateway"
+	"toolfit/internal/harness/progress"
 	"toolfit/internal/harness/record"
+	"toolfit/internal/harness/schedule"
 	"toolfit/internal/model/price"
 	"toolfit/internal/model/transcript"
 	. "toolfit/internal/support/testkit"
@@ -26,10 +30,12 @@ func charge(model string, input int64, tier string) gateway.Charge {
 // started returns the account of a folder, with aTrial running.
 func started(t *testing.T, dir string, limit float64) *account {
 	table := &price.Table{Models: map[string]price.Price{"m": {Input: new(1.0), Output: new(1.0)}}}
-	a, err := openAccount(dir, limit, map[record.Driver]price.Billing{aTrial.Driver(): {Table: table, Model: "m"}}, newProgress(io.Discard))
+	budget, file, err := openBudget(dir, limit)
 	Must(t, err)
-	Must(t, a.budget.reserve(t.Context(), aTrial, 0, nil))
-	return a
+	Equal(t, "the reservation", budget.Reserve(aTrial, 0), schedule.Proceed)
+
+	billings := map[record.Driver]price.Billing{aTrial.Driver(): {Table: table, Model: "m"}}
+	return &account{budget: share(budget), ledger: file, billings: billings, progress: progress.New(io.Discard)}
 }
 
 func TestAResumeKnowsEachAttempt(t *testing.T) {
@@ -39,12 +45,12 @@ func TestAResumeKnowsEachAttempt(t *testing.T) {
 		for range replies {
 			a.Spend(aTrial, aDollar)
 		}
-		Must(t, a.ledger.append([]byte(`{"task":"t","cost_`)))
+		Must(t, a.ledger.Append([]byte(`{"task":"t","cost_`)))
 	}
 
-	resumed := started(t, dir, 100).budget
-	Equal(t, "what was spent", resumed.spent, 5)
-	Equal(t, "the costliest attempt", resumed.arms[armOf(aTrial)].costliest, 3)
+	resumed := started(t, dir, 100).budget.budget
+	Equal(t, "what was spent", resumed.Spent, 5)
+	Equal(t, "the costliest attempt", slices.Collect(maps.Values(resumed.Arms))[0].Costliest, 3)
 }
 
 func TestWhatHaltsTheSpending(t *testing.T) {
@@ -73,11 +79,8 @@ func TestWhatHaltsTheSpending(t *testing.T) {
 
 			a.Spend(aTrial, test.charge)
 
-			_, halted := a.budget.state()
 			Equal(t, "the trial may go on", a.Afford(t.Context(), aTrial, nil) == nil, test.want == "")
-			if test.want != "" {
-				Fails(t, halted, test.want)
-			}
+			Contains(t, a.budget.budget.Halted, test.want)
 		})
 	}
 }

@@ -7,7 +7,6 @@ import (
 	"strings"
 	"time"
 
-	"toolfit/internal/harness"
 	"toolfit/internal/harness/preflight"
 	"toolfit/internal/harness/record"
 	"toolfit/internal/model/price"
@@ -57,7 +56,7 @@ func (d *driver) announceModel(m *record.Manifest, arms []*preflight.Examined) {
 	if m.Server.IsLocal() {
 		d.say(m.DescribeModel())
 	}
-	if slots := d.model.slots; slots > 0 && slots < d.Jobs {
+	if slots := d.model.Slots; slots > 0 && slots < d.Jobs {
 		d.say(fmt.Sprintf("The server works on %s at a time, so --jobs is lowered to that. No trial waits for another on its clock.",
 			phrase.Count(slots, "request")))
 	}
@@ -90,12 +89,12 @@ const (
 )
 
 // guessCosts returns a rough mean cost of the trials on each arm.
-func (d *driver) guessCosts(m *record.Manifest, specs []harness.Spec) map[string]float64 {
+func (d *driver) guessCosts(m *record.Manifest, keys []record.Key) map[string]float64 {
 	guesses := map[string]float64{}
 	trials := map[string]float64{}
-	for _, spec := range specs {
-		guesses[spec.Key.Arm] += d.guessJudging(spec)
-		trials[spec.Key.Arm]++
+	for _, key := range keys {
+		guesses[key.Arm] += d.guessJudging(d.experiment.Task(key.Task))
+		trials[key.Arm]++
 	}
 
 	for _, arm := range m.Arms {
@@ -122,18 +121,18 @@ func guessCost(fixed record.Context, billing price.Billing) (dollars float64) {
 // approve says what a paid run will cost, and returns an error unless the user has agreed to it.
 func (s *session) approve(paid []*work, spent float64) error {
 	if len(paid) == 1 {
-		s.progress.say("This is a paid run: " + paid[0].describeCost() + ".")
+		s.progress.Say("This is a paid run: " + paid[0].describeCost() + ".")
 	} else {
 		lines := []string{"This is a paid run:"}
 		for _, w := range paid {
 			lines = append(lines, w.prefix()+w.describeCost()+".")
 		}
-		s.progress.say(strings.Join(lines, "\n  "))
+		s.progress.Say(strings.Join(lines, "\n  "))
 	}
 
 	switch {
 	case s.Budget > 0:
-		s.progress.say(fmt.Sprintf("It stops at %s, of which %s is spent.", phrase.Dollars(s.Budget), phrase.Dollars(spent)))
+		s.progress.Say(fmt.Sprintf("It stops at %s, of which %s is spent.", phrase.Dollars(s.Budget), phrase.Dollars(spent)))
 	case s.Confirm == nil:
 		return usererror.Errorf("nothing was spent; pass --budget USD to go ahead, or --yes for no limit")
 	case !s.Confirm():
@@ -147,8 +146,8 @@ func (w *work) describeCost() string {
 	lacksPrice := func(judge string) bool { return w.judges[judge].price() == nil }
 	if (w.manifest.Price != nil || !w.modelIsPaid()) && !slices.ContainsFunc(w.paidJudges(), lacksPrice) {
 		var rough float64
-		for _, spec := range w.todo {
-			rough += w.guesses[spec.Key.Arm]
+		for _, key := range w.todo {
+			rough += w.guesses[key.Arm]
 		}
 		cost = fmt.Sprintf("roughly %s, if a trial takes %d requests; a model that struggles costs several times that",
 			phrase.Dollars(rough), guessRequests)

@@ -6,54 +6,71 @@ import (
 	"slices"
 
 	"toolfit/internal/harness/preflight"
+	"toolfit/internal/harness/schedule"
 	"toolfit/internal/harness/trial"
 )
 
-// begin examines the arms, holds the run against what its folder has, gets the
-// user's approval and writes the manifests. It returns the trials that are left for each driver.
-func (s *session) begin(ctx context.Context, executor *trial.Executor, money *budget) ([]*work, error) {
-	folder, err := readFolder(s.Out)
-	if err != nil {
-		return nil, err
-	}
-	all, err := s.examine(ctx, executor, folder)
-	if err != nil {
-		return nil, err
+// A finding is what a machine has found out about one driver, by trying its agent and its arms.
+type finding struct {
+	AgentVersion string                `json:"agent_version"`
+	Arms         []*preflight.Examined `json:"arms"`
+}
+
+// begin holds the run against what its folder has, gets the user's approval and writes the manifests.
+// Found has a finding for each driver.
+func (s *session) begin(folder *folder, found []finding, budget *schedule.Budget) (*Plan, error) {
+	var all []*work
+	for i, d := range s.drivers {
+		earlier := folder.of(d.id())
+		manifest := d.newManifest(found[i], earlier.manifest)
+		all = append(all, &work{driver: d, examined: found[i].Arms, earlier: earlier, manifest: manifest})
 	}
 	if err := folder.checkResumable(all); err != nil {
 		return nil, err
 	}
 
 	if !s.isolated() {
-		s.progress.say(fmt.Sprintf("Isolation is unproven: %v.", s.noSandbox))
+		s.progress.Say(fmt.Sprintf("Isolation is unproven: %v.", s.noSandbox))
 	}
 	for _, w := range all {
 		w.announceArms(w.examined)
 	}
 	for _, warning := range s.warnings {
-		s.progress.say("Warning: " + warning)
+		s.progress.Say("Warning: " + warning)
 	}
 
 	for _, w := range all {
 		w.plan()
 	}
-	if err := s.getApproval(all, money); err != nil {
+	if err := s.getApproval(all, budget); err != nil {
 		return nil, err
 	}
-	return all, folder.writeStart(all)
+	if err := folder.writeStart(all); err != nil {
+		return nil, err
+	}
+	return s.newPlan(all, budget)
 }
 
-// examine probes the arms too, for a model that is real.
-func (s *session) examine(ctx context.Context, executor *trial.Executor, f *folder) (all []*work, err error) {
+// A probing says whose arms are searched for secrets that a trial could read.
+type probing int
+
+const (
+	probeForRealModels probing = iota
+	probeForAll
+)
+
+// examine returns a finding for each driver.
+func (s *session) examine(ctx context.Context, executor *trial.Executor, whose probing) (found []finding, err error) {
+	isProbed := func(d *driver) bool { return whose == probeForAll || !d.model.Scripted }
 	var planted *preflight.Planted
-	if slices.ContainsFunc(s.drivers, func(d *driver) bool { return !d.model.Scripted }) {
+	if slices.ContainsFunc(s.drivers, isProbed) {
 		planted = preflight.Plant(s.experiment.Dir)
 		defer planted.Remove()
 	}
 
 	for _, d := range s.drivers {
 		probeFor := planted
-		if d.model.Scripted {
+		if !isProbed(d) {
 			probeFor = nil
 		}
 		arms, err := d.examineArms(ctx, executor, probeFor)
@@ -64,19 +81,16 @@ func (s *session) examine(ctx context.Context, executor *trial.Executor, f *fold
 		if err != nil {
 			return nil, d.named(err)
 		}
-
-		earlier := f.of(d.id())
-		manifest := d.newManifest(agent.Version, arms, earlier.manifest)
-		all = append(all, &work{driver: d, examined: arms, earlier: earlier, manifest: manifest})
+		found = append(found, finding{AgentVersion: agent.Version, Arms: arms})
 	}
-	return all, nil
+	return found, nil
 }
 
 // getApproval says what the real models will do, and asks before any money is spent.
-func (s *session) getApproval(all []*work, money *budget) error {
+func (s *session) getApproval(all []*work, budget *schedule.Budget) error {
 	real := slices.DeleteFunc(slices.Clone(all), func(w *work) bool { return w.model.Scripted })
 	if len(real) > 0 && slices.ContainsFunc(all, func(w *work) bool { return len(w.broken) > 0 }) {
-		s.progress.say("Nothing is spent while an arm cannot run. Mend it, or leave it out with --arm.")
+		s.progress.Say("Nothing is spent while an arm cannot run. Mend it, or leave it out with --arm.")
 		for _, w := range real {
 			w.heldBack = true
 		}
@@ -92,14 +106,14 @@ func (s *session) getApproval(all []*work, money *budget) error {
 		}
 		if w.isPaid() {
 			w.guesses = w.guessCosts(w.manifest, w.todo)
-			money.learn(w.earlier.trials)
+			for _, t := range w.earlier.trials {
+				budget.Learn(t.Key, schedule.OutcomeOf(t, ""))
+			}
 			paid = append(paid, w)
 		}
 	}
 	if len(paid) == 0 {
 		return nil
 	}
-
-	spent, _ := money.state()
-	return s.approve(paid, spent)
+	return s.approve(paid, budget.Spent)
 }

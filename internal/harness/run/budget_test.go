@@ -12,8 +12,19 @@ import (
 
 	"toolfit/internal/harness"
 	"toolfit/internal/harness/record"
+	"toolfit/internal/harness/schedule"
 	. "toolfit/internal/support/testkit"
 )
+
+func newBudget(limit, earlier float64) *sharedBudget {
+	budget := &schedule.Budget{Limit: limit}
+	budget.Lose(record.Key{Arm: "a"}, earlier)
+	return share(budget)
+}
+
+func spend(b *sharedBudget, key record.Key, dollars float64) {
+	b.change(func(budget *schedule.Budget) { budget.Spend(key, dollars, dollars) })
+}
 
 // A spending is what a simulated run came to.
 type spending struct {
@@ -25,10 +36,11 @@ type spending struct {
 
 // simulate runs trials of these numbers of requests against a budget. Each request
 // takes a second and costs the same. It must be called inside a synctest bubble.
-func simulate(b *budget, jobs int, requests []int, each, guess float64) (s spending) {
+func simulate(b *sharedBudget, jobs int, requests []int, each, guess float64) (s spending) {
 	var mu sync.Mutex
 	var trials sync.WaitGroup
 	freeJobs := make(chan bool, jobs)
+	ended := make(chan bool, len(requests))
 	noPause := func() func() { return func() {} }
 
 	play := func(key record.Key, count int) *record.Trial {
@@ -37,7 +49,7 @@ func simulate(b *budget, jobs int, requests []int, each, guess float64) (s spend
 				return nil
 			}
 			time.Sleep(time.Second + time.Duration(key.Number))
-			b.spend(key, each)
+			spend(b, key, each)
 		}
 
 		mu.Lock()
@@ -50,17 +62,22 @@ func simulate(b *budget, jobs int, requests []int, each, guess float64) (s spend
 	for number, count := range requests {
 		freeJobs <- true
 		key := record.Key{Arm: "a", Number: number}
-		if b.reserve(context.Background(), key, guess, func() {}) != nil {
+		answer := b.Reserve(key, guess)
+		for ; answer == schedule.Wait; answer = b.Reserve(key, guess) {
+			<-ended
+		}
+		if answer == schedule.Stop {
 			break
 		}
 		s.mostAtOnce = max(s.mostAtOnce, len(freeJobs))
 		trials.Go(func() {
 			b.release(key, play(key, count))
 			<-freeJobs
+			ended <- true
 		})
 	}
 	trials.Wait()
-	s.total, _ = b.state()
+	s.total = b.budget.Spent
 	return s
 }
 
@@ -75,7 +92,7 @@ func TestWhatABudgetBuys(t *testing.T) {
 	tests := []struct {
 		name     string
 		limit    float64
-		earlier  []attempt
+		earlier  float64 // the cost of an attempt in an earlier start
 		jobs     int
 		requests []int // of each trial, at 4.5 cents
 		guess    float64
@@ -91,7 +108,7 @@ func TestWhatABudgetBuys(t *testing.T) {
 		{name: "a guess above the budget still lets one trial try", limit: 0.3, jobs: 4, requests: alike(3, 5), guess: 9,
 			finished: 1, mostAtOnce: 1, total: 0.225},
 		{name: "a first trial that outruns the budget", limit: 0.1, jobs: 4, requests: alike(3, 5), mostAtOnce: 1, total: 0.135},
-		{name: "a resume remembers a trial that was cut short", limit: 0.2, earlier: []attempt{{record.Key{Arm: "a"}, 0.135}}, jobs: 4,
+		{name: "a resume remembers a trial that was cut short", limit: 0.2, earlier: 0.135, jobs: 4,
 			requests: alike(3, 5), total: 0.135},
 		{name: "a costly trial takes what the others leave", limit: 3.2, jobs: 2, requests: []int{1, 60, 1},
 			finished: 3, mostAtOnce: 2, total: 2.79},
@@ -131,7 +148,7 @@ func TestSkewedCosts(t *testing.T) {
 
 			synctest.Test(t, func(t *testing.T) {
 				for seed := range uint64(seeds) {
-					got := simulate(newBudget(limit, nil), jobs, skewed(seed, 3*worth), each, 0.2)
+					got := simulate(newBudget(limit, 0), jobs, skewed(seed, 3*worth), each, 0.2)
 					if got.total > 1.05*limit {
 						t.Errorf("seed %d spent %.2f of %d at %d jobs", seed, got.total, worth, jobs)
 					}
@@ -155,13 +172,13 @@ func TestSkewedCosts(t *testing.T) {
 
 func TestAWaitForMoneyIsOffTheClockAndCanBeEnded(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		b := newBudget(10, nil)
-		b.learn([]*record.Trial{{Key: record.Key{Arm: "a"}, Cost: new(0.125)}})
+		b := newBudget(10, 0)
+		b.budget.Learn(record.Key{Arm: "a"}, schedule.Outcome{Cost: new(0.125)})
 		first, second := record.Key{Arm: "a", Number: 1}, record.Key{Arm: "a", Number: 2}
-		Must(t, b.reserve(t.Context(), first, 0, nil))
-		Must(t, b.reserve(t.Context(), second, 0, nil))
+		Equal(t, "the first", b.Reserve(first, 0), schedule.Proceed)
+		Equal(t, "the second", b.Reserve(second, 0), schedule.Proceed)
 		for range 18 {
-			b.spend(first, 0.25)
+			spend(b, first, 0.25)
 		}
 
 		var paused time.Duration
@@ -174,7 +191,7 @@ func TestAWaitForMoneyIsOffTheClockAndCanBeEnded(t *testing.T) {
 		Equal(t, "the wait's end", b.afford(ctx, first, pause), context.DeadlineExceeded)
 		Equal(t, "the pause", paused, time.Minute)
 
-		b.halt(fmt.Errorf("no counts"))
+		b.budget.Halt("no counts")
 		Equal(t, "a halted trial", b.afford(t.Context(), second, pause), harness.ErrBudget)
 	})
 }

@@ -19,7 +19,7 @@ func Check(ctx context.Context, o Options) (*preflight.Checkup, error) {
 	}
 	d := s.drivers[0]
 	if len(s.drivers) > 1 {
-		s.progress.say(fmt.Sprintf("Checking with %s. To check another pair, name it with --agent and --model.", d.id()))
+		s.progress.Say(fmt.Sprintf("Checking with %s. To check another pair, name it with --agent and --model.", d.id()))
 	}
 	if err := s.connectNamedJudge(ctx); err != nil {
 		return nil, err
@@ -57,7 +57,7 @@ func Check(ctx context.Context, o Options) (*preflight.Checkup, error) {
 		}
 	}
 
-	s.progress.say(fmt.Sprintf("Rehearsing %s with no model.", phrase.Count(len(specs), "trial")))
+	s.progress.Say(fmt.Sprintf("Rehearsing %s with no model.", phrase.Count(len(specs), "trial")))
 	return checkup, checkup.Rehearse(ctx, executor, s.experiment, specs, s.Jobs)
 }
 

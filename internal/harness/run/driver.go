@@ -38,7 +38,7 @@ func (d *driver) prefix() string {
 	return d.id().String() + ": "
 }
 
-func (d *driver) say(text string) { d.progress.say(d.prefix() + text) }
+func (d *driver) say(text string) { d.progress.Say(d.prefix() + text) }
 
 // named returns an error, which may be nil, as the driver's.
 func (d *driver) named(err error) error {

@@ -14,16 +14,16 @@ import (
 	"toolfit/internal/support/usererror"
 )
 
-// runsDir holds the runs that were given no --out.
-const runsDir = "runs"
+// RunsDir holds the runs that were given no --out.
+const RunsDir = "runs"
 
-// newFolder makes one under runsDir that is named for an experiment and the time.
+// newFolder makes one under RunsDir that is named for an experiment and the time.
 func newFolder(experiment string) (string, error) {
-	if err := os.MkdirAll(runsDir, 0o755); err != nil {
-		return "", usererror.Unreadable(runsDir, err)
+	if err := os.MkdirAll(RunsDir, 0o755); err != nil {
+		return "", usererror.Unreadable(RunsDir, err)
 	}
 
-	name := filepath.Join(runsDir, experiment+time.Now().Format("-20060102-150405"))
+	name := filepath.Join(RunsDir, experiment+time.Now().Format("-20060102-150405"))
 	dir := name
 	for n := 2; errors.Is(os.Mkdir(dir, 0o755), fs.ErrExist); n++ {
 		dir = fmt.Sprintf("%s-%d", name, n)
@@ -31,9 +31,20 @@ func newFolder(experiment string) (string, error) {
 	return dir, nil
 }
 
-// claim makes or reopens a run's folder, for this process alone. If no run
-// comes to be written there, release removes it again.
-func claim(dir string) (release func(), err error) {
+// Claim makes or reopens a run's folder, for this process alone. If out is empty, the folder is a new
+// one that is named for the experiment. If no run comes to be written there, release removes it again.
+func Claim(out, experiment string) (dir string, release func(), err error) {
+	dir = out
+	if dir == "" {
+		if dir, err = newFolder(experiment); err != nil {
+			return "", nil, err
+		}
+	}
+	release, err = lockFolder(dir)
+	return dir, release, err
+}
+
+func lockFolder(dir string) (release func(), err error) {
 	if err := os.MkdirAll(dir, 0o755); err != nil {
 		return nil, usererror.Unreadable(dir, err)
 	}
@@ -52,6 +63,16 @@ func claim(dir string) (release func(), err error) {
 		}
 		unlock()
 	}, nil
+}
+
+// checkNotOnCluster keeps a run on this machine from repeating the trials that workers are at.
+func checkNotOnCluster(dir string) error {
+	link, err := record.ReadLink(dir)
+	if err != nil || link == nil || link.Concluded {
+		return err
+	}
+	return usererror.At(dir, 0, "this run was started on a cluster, and may still be going; "+
+		"wait for its end with toolfit-cluster fetch --wait, after toolfit-cluster cancel if it is to stop")
 }
 
 func holdsRun(dir string) bool {

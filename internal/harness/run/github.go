@@ -31,10 +31,10 @@ func (s *session) openGitHub(ctx context.Context) error {
 		return err
 	}
 
-	s.progress.say("Each trial makes and deletes a private repository in " + s.liveGitHub.Name() + ".")
+	s.progress.Say("Each trial makes and deletes a private repository in " + s.liveGitHub.Name() + ".")
 	deleted, err := s.liveGitHub.Open(ctx, filepath.Join(cache, "github-leases"))
 	if err == nil && len(deleted) > 0 {
-		s.progress.say("Deleted what an earlier run left there: " + strings.Join(deleted, ", "))
+		s.progress.Say("Deleted what an earlier run left there: " + strings.Join(deleted, ", "))
 	}
 	return err
 }

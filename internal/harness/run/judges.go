@@ -131,13 +131,12 @@ func (s *session) paidJudges() []string {
 }
 
 // guessJudging returns a rough cost of judging one trial.
-func (s *session) guessJudging(spec harness.Spec) (dollars float64) {
+func (s *session) guessJudging(t *task.Task) (dollars float64) {
 	const guessInput = 2000
 
-	statements := s.experiment.Task(spec.Key.Task).Statements
-	for _, judge := range spec.Judges {
+	for _, judge := range s.judgesOf(t) {
 		charge := price.Charge{Model: judge.Billing.Model, Time: time.Now(), Usage: transcript.Usage{Input: guessInput, Output: guessOutput}}
-		dollars = max(dollars, float64(statements)*judge.Billing.Cost(charge).Dollars)
+		dollars = max(dollars, float64(t.Statements)*judge.Billing.Cost(charge).Dollars)
 	}
 	return dollars
 }

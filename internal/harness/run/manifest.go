@@ -7,14 +7,13 @@ import (
 	"time"
 
 	"toolfit/internal/harness/experiment"
-	"toolfit/internal/harness/preflight"
 	"toolfit/internal/harness/record"
 	"toolfit/internal/support/fingerprint"
 	"toolfit/internal/support/version"
 )
 
 // newManifest describes a run that is about to start. Earlier is the manifest that its folder holds, or nil.
-func (d *driver) newManifest(agentVersion string, arms []*preflight.Examined, earlier *record.Manifest) *record.Manifest {
+func (d *driver) newManifest(found finding, earlier *record.Manifest) *record.Manifest {
 	m := &record.Manifest{
 		Format:           record.Format,
 		Toolfit:          version.Number,
@@ -22,7 +21,7 @@ func (d *driver) newManifest(agentVersion string, arms []*preflight.Examined, ea
 		Experiment:       d.experiment.Name,
 		World:            d.experiment.World.Kind,
 		WorldFingerprint: worldFingerprint(d.experiment),
-		Agent:            record.Agent{Name: d.recipe.Name, Version: agentVersion, Protocol: d.model.Protocol, Recipe: d.recipe.Fingerprint},
+		Agent:            record.Agent{Name: d.recipe.Name, Version: found.AgentVersion, Protocol: d.model.Protocol, Recipe: d.recipe.Fingerprint},
 		Model:            d.choice.Label(),
 		Scripted:         d.model.Scripted,
 		PricedAs:         d.model.Billing.Model,
@@ -48,8 +47,8 @@ func (d *driver) newManifest(agentVersion string, arms []*preflight.Examined, ea
 	if d.model.Scripted {
 		m.Solution = d.Solution
 	}
-	if d.liveGitHub != nil {
-		m.World = "live " + d.liveGitHub.Name()
+	if d.liveWorld != "" {
+		m.World = "live " + d.liveWorld
 	}
 
 	if !d.model.Scripted {
@@ -61,7 +60,7 @@ func (d *driver) newManifest(agentVersion string, arms []*preflight.Examined, ea
 		m.RepeatCap = d.experiment.RepeatCap
 	}
 
-	for _, arm := range arms {
+	for _, arm := range found.Arms {
 		m.Arms = append(m.Arms, arm.Found)
 	}
 	for _, t := range d.tasks {

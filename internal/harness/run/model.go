@@ -34,7 +34,7 @@ const Reference = "reference"
 type choice struct {
 	experiment.Model
 	header http.Header
-	prices string
+	prices *price.Table
 	// ownAccess is set if the experiment names the address or the key. The keys that are meant for the usual provider then stay out.
 	ownAccess bool
 	turns     *semaphore.Weighted // nil for no limit
@@ -43,13 +43,17 @@ type choice struct {
 // A model is a choice as one agent reaches it.
 type model struct {
 	harness.Model
-	endpoint gateway.Endpoint // empty for a script
-	slots    int              // the requests that its server works on at once, or 0 if that is not known
+	// Address is the host and the port of its server.
+	Address string `json:"address,omitempty"`
+	// Slots are the requests that its server works on at once, or 0 if that is not known.
+	Slots int `json:"slots,omitempty"`
+
+	endpoint gateway.Endpoint // empty for a script; it holds the key, so it stays on this machine
 }
 
 // choose returns the model with a label. Its own way to the provider comes before the flags', and the flags' settings before its own.
 func (s *session) choose(label string) choice {
-	c := choice{Model: s.experiment.ModelNamed(label), prices: s.Prices}
+	c := choice{Model: s.experiment.ModelNamed(label), prices: s.prices}
 	c.ownAccess = c.BaseURL != "" || c.KeyEnv != ""
 	if c.BaseURL == "" {
 		c.BaseURL = s.BaseURL
@@ -91,11 +95,7 @@ func (c choice) drivenBy(recipe *agent.Recipe) (model, error) {
 	}
 	name := cmp.Or(c.told(), protocols.Find(protocol).Provider().UsualModel)
 
-	prices, err := price.Load(c.prices)
-	if err != nil {
-		return model{}, err
-	}
-	billing := price.Billing{Table: prices, Model: name}
+	billing := price.Billing{Table: c.prices, Model: name}
 	return model{Model: harness.Model{Name: name, Protocol: protocol, Scripted: c.scripted(), Billing: billing}}, nil
 }
 
@@ -152,6 +152,8 @@ func (c choice) connect(ctx context.Context, m model) (model, error) {
 		return m, err
 	}
 
+	address, _ := url.Parse(endpoint.BaseURL) // it has been checked
+	m.Address = address.Host
 	m.endpoint = endpoint
 	m.endpoint.Turns = c.turns
 	m.Billing.Provider = price.ProviderAt(endpoint.BaseURL)
@@ -161,7 +163,7 @@ func (c choice) connect(ctx context.Context, m model) (model, error) {
 		m.Sampling = server.Sampling
 		m.Window = server.Window
 		m.Billing.Local = server.Local
-		m.slots = server.Slots
+		m.Slots = server.Slots
 	}
 
 	m.Sampling.Temperature = cmp.Or(c.Temperature, m.Sampling.Temperature)
@@ -216,10 +218,7 @@ func isHTTP(address string) bool {
 func (m model) price() *price.Price { return m.Billing.Price(m.Billing.Model) }
 
 // host returns the name of the machine that serves a real model.
-func (m model) host() string {
-	address, _ := url.Parse(m.endpoint.BaseURL)
-	return address.Hostname()
-}
+func (m model) host() string { return (&url.URL{Host: m.Address}).Hostname() }
 
 // defaultTimeLimit is for a trial whose task and experiment name none.
 func (m model) defaultTimeLimit() time.Duration {

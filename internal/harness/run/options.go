@@ -10,6 +10,7 @@ import (
 	"toolfit/internal/harness/experiment"
 	"toolfit/internal/harness/record"
 	"toolfit/internal/harness/task"
+	"toolfit/internal/model/price"
 	"toolfit/internal/support/suggest"
 	"toolfit/internal/support/usererror"
 )
@@ -19,8 +20,8 @@ const (
 	// defaultRounds is where a run ends that is still not decided.
 	defaultRounds = 50
 	maxTrials     = 10_000
-	// maxJobs is far more than a machine or a provider's rate limit will carry.
-	maxJobs = 256
+	// MaxJobs is far more than a machine or a provider's rate limit will carry.
+	MaxJobs = 256
 )
 
 // Options are the flags of run and check.
@@ -53,7 +54,7 @@ type Options struct {
 	Timeout     time.Duration // 0 for the experiment's
 	Temperature *float64      // nil for the model's own
 	Effort      string        // "" for the agent's and the model's own
-	Header      http.Header   // is added to every request
+	Header      http.Header   // is added to every request, once its variables are filled in
 	Window      int64         // 0 for what the server says
 	// ReportArms are those that the report will ask for, so that a slip shows before anything is spent.
 	ReportArms []string
@@ -64,6 +65,8 @@ type Options struct {
 
 	// posing has solutions play every model, under its name.
 	posing bool
+	// prices is the table in the file Prices, once that has been read.
+	prices *price.Table
 }
 
 // pickTasks returns the tasks that the options name, or else all that are not opt-in.

@@ -41,7 +41,7 @@ func (s *session) pairUp() (drivers []*driver, err error) {
 	}
 
 	for _, pair := range s.leftOut {
-		s.progress.say(fmt.Sprintf("Leaving out %s.", pair))
+		s.progress.Say(fmt.Sprintf("Leaving out %s.", pair))
 	}
 	if len(drivers) == 0 {
 		return nil, usererror.Errorf("no agent can drive any of the models; name others, or give the model's protocol with --protocol")

@@ -132,7 +132,7 @@ func (f *folder) dropEmpty(all []*work) (taken []string, err error) {
 		case s.dir == f.run:
 			err = record.RemoveTrials(s.dir)
 		default:
-			all[0].progress.say(fmt.Sprintf("Dropping %s, which has no result and is no longer named.", s.manifest.Driver()))
+			all[0].progress.Say(fmt.Sprintf("Dropping %s, which has no result and is no longer named.", s.manifest.Driver()))
 			err = os.RemoveAll(s.dir)
 		}
 		if err != nil {

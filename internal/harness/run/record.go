@@ -192,7 +192,7 @@ type errUnfit struct{ error }
 // recordOneOf stops at the first trial that can be replayed. If none can, it tells why the first cannot.
 func (r *recorder) recordOneOf(ctx context.Context, trials []*record.Trial) (first Recording, err error) {
 	for i, t := range trials {
-		r.progress.say(fmt.Sprintf("Trying %s on other seeds.", t.Key))
+		r.progress.Say(fmt.Sprintf("Trying %s on other seeds.", t.Key))
 		recording, err := r.record(ctx, t)
 		unfit, isUnfit := errors.AsType[errUnfit](err)
 		if !isUnfit {

@@ -36,11 +36,7 @@ func (s stored) conflicts(now *record.Manifest) (conflicts []record.Difference) 
 	}
 
 	for _, difference := range record.Differences(s.manifest, now) {
-		affected := func(t *record.Trial) bool {
-			sameArm := difference.Arm == "" || difference.Arm == t.Arm
-			sameTask := difference.Task == "" || difference.Task == t.Task
-			return t.Error == "" && sameArm && sameTask
-		}
+		affected := func(t *record.Trial) bool { return t.Error == "" && difference.Concerns(t.Key) }
 		if slices.ContainsFunc(s.trials, affected) {
 			conflicts = append(conflicts, difference)
 		}

@@ -1,17 +1,16 @@
-// Package run decides which trials to run, in what order, resumed from where and
-// within what budget. It hands each to a harness.Executor, and keeps the run's folder.
+// Package run decides which trials a run needs, resumed from where and at what cost, and keeps
+// the run's folder. Run does all of it in this process. A Draft and a Station are the two
+// halves of that, for a run whose folder is on one machine and whose trials run on others.
 package run
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"slices"
 
+	"toolfit/internal/harness"
 	"toolfit/internal/harness/record"
 	"toolfit/internal/harness/task"
 	"toolfit/internal/model/price"
-	"toolfit/internal/support/phrase"
 	"toolfit/internal/support/usererror"
 )
 
@@ -21,45 +20,59 @@ func Run(ctx context.Context, o Options) (dir string, err error) {
 	if err != nil {
 		return "", err
 	}
-	if err := s.prepare(ctx); err != nil {
+	if err := s.checkRun(); err != nil {
+		return "", err
+	}
+	if err := s.connect(ctx); err != nil {
 		return "", err
 	}
 
-	if s.Out == "" {
-		if s.Out, err = newFolder(s.experiment.Name); err != nil {
-			return "", err
-		}
-	}
-	release, err := claim(s.Out)
-	if err != nil {
+	var release func()
+	if s.Out, release, err = Claim(s.Out, s.experiment.Name); err != nil {
 		return "", err
 	}
 	defer release()
+	if err := checkNotOnCluster(s.Out); err != nil {
+		return "", err
+	}
 
 	money, err := s.openAccount()
 	if err != nil {
 		return "", err
 	}
-	executor, stop, err := s.startExecutor(ctx, money, s.Out, runsDir)
+	executor, stop, err := s.startExecutor(ctx, money, s.Out, RunsDir)
 	if err != nil {
 		return "", err
 	}
 	defer stop()
 
-	all, err := s.begin(ctx, executor, money.budget)
+	folder, err := readFolder(s.Out)
+	if err != nil {
+		return "", err
+	}
+	found, err := s.examine(ctx, executor, probeForRealModels)
+	if err != nil {
+		return "", err
+	}
+	plan, err := s.begin(folder, found, money.budget.budget)
 	if err != nil {
 		return "", err
 	}
 
-	schedule := &scheduler{executor: executor, jobs: s.Jobs, budget: money.budget, progress: s.progress, tasks: map[string]int{}}
-	for i, t := range s.tasks {
-		schedule.tasks[t.Name] = i
+	specOf := func(key record.Key) harness.Spec {
+		i := s.placeOf(key.Driver())
+		return s.drivers[i].spec(key, found[i].Arms, plan.Parts[i].Manifest)
 	}
-	return s.Out, s.conclude(ctx, all, schedule.run(ctx, enqueue(all)), money.budget)
+	carrier := &scheduler{plan: plan, dir: s.Out, specOf: specOf, executor: executor, budget: money.budget, progress: s.progress}
+	ending := Ending{Err: carrier.run(ctx)}
+	if ctx.Err() != nil {
+		ending.Interruption = Interrupted
+	}
+	return s.Out, plan.Conclude(s.Out, ending, s.progress.Say)
 }
 
-// prepare checks the options that only a run has, and asks each real model's server what it can do.
-func (s *session) prepare(ctx context.Context) error {
+// checkRun checks the options that only a run has.
+func (s *session) checkRun() error {
 	switch {
 	case s.experiment.HasNoTask:
 		return usererror.At(s.experiment.Drafts[0], 0,
@@ -73,16 +86,26 @@ func (s *session) prepare(ctx context.Context) error {
 	}
 
 	for _, d := range s.drivers {
-		if err := d.prepareModel(ctx); err != nil {
+		if err := d.needSolutions(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// connect finds each real model and judge, and asks its server what it can do.
+func (s *session) connect(ctx context.Context) error {
+	for _, d := range s.drivers {
+		if err := d.connectModel(ctx); err != nil {
 			return err
 		}
 	}
 	return s.connectJudges(ctx)
 }
 
-func (d *driver) prepareModel(ctx context.Context) (err error) {
+func (d *driver) connectModel(ctx context.Context) (err error) {
 	if d.model.Scripted {
-		return d.needSolutions()
+		return nil
 	}
 
 	if !d.isolated() && !d.NoSandbox {
@@ -99,7 +122,12 @@ func (d *driver) prepareModel(ctx context.Context) (err error) {
 	return nil
 }
 
+// needSolutions returns an error if the model is scripted, and has nothing to play in some trial.
 func (d *driver) needSolutions() error {
+	if !d.model.Scripted {
+		return nil
+	}
+
 	for _, t := range d.tasks {
 		for _, arm := range d.arms {
 			if t.RunsOn(arm.Name) && !arm.Bare() && d.experiment.Solution(t, arm, d.Solution) == "" {
@@ -111,63 +139,24 @@ func (d *driver) needSolutions() error {
 	return nil
 }
 
+// limit returns the run's budget, or 0 if there is none or nothing is paid for.
+func (s *session) limit() float64 {
+	if slices.ContainsFunc(s.drivers, (*driver).isPaid) {
+		return s.Budget
+	}
+	return 0
+}
+
 func (s *session) openAccount() (*account, error) {
-	var limit float64
+	budget, file, err := openBudget(s.Out, s.limit())
+	if err != nil {
+		return nil, err
+	}
+	s.progress.Money(budget.Spent, budget.Limit)
+
 	billings := map[record.Driver]price.Billing{}
 	for _, d := range s.drivers {
 		billings[d.id()] = d.model.Billing
-		if d.isPaid() {
-			limit = s.Budget
-		}
 	}
-	return openAccount(s.Out, limit, billings, s.progress)
-}
-
-// conclude says how a run ended, and returns an error unless it needs nothing more than a higher budget.
-func (s *session) conclude(ctx context.Context, all []*work, o outcome, money *budget) error {
-	var (
-		undone, errored int
-		faults          []error
-		unfit           []string
-	)
-	for _, w := range all {
-		if err := w.closeRounds(); err != nil {
-			return err
-		}
-		undone += w.undone()
-		errored += w.queue.errors() + len(w.broken)
-		faults = append(faults, w.named(w.fault()))
-		unfit = append(unfit, slices.DeleteFunc(w.unfit, func(arm string) bool { return slices.Contains(unfit, arm) })...)
-	}
-
-	left := phrase.Count(undone, "trial")
-	if s.Rule.UntilDecided {
-		left = "at most " + left
-	}
-	spent, halted := money.state()
-	fault := errors.Join(faults...)
-
-	switch {
-	case ctx.Err() != nil:
-		return fmt.Errorf("interrupted with %s to go; to resume, repeat the command with --out %s", left, s.Out)
-	case halted != nil:
-		return fmt.Errorf("stopped with %s to go, since %w\nOnce that is mended, repeat the command with --out %s", left, halted, s.Out)
-	case o.err != nil:
-		return o.err
-	case fault != nil:
-		return fmt.Errorf("stopped with %s to go, since %w\nOnce that is mended, repeat the command with --out %s", left, fault, s.Out)
-	case o.outOfMoney:
-		s.progress.say(fmt.Sprintf("Stopped with %s to go: the budget is spent, or too little is left for another trial (%s of %s). "+
-			"To resume, repeat the command with --out %s and a higher --budget.", left, phrase.Dollars(spent), phrase.Dollars(s.Budget), s.Out))
-	default:
-		s.progress.say("The run is in " + s.Out)
-	}
-
-	if errored > 0 {
-		return fmt.Errorf("%s ended in an error; to try again, repeat the command with --out %s", phrase.Count(errored, "trial"), s.Out)
-	}
-	if len(unfit) > 0 {
-		return fmt.Errorf("%s can no longer run, so the results in %s are not those of today's tools", phrase.Series(unfit), s.Out)
-	}
-	return nil
+	return &account{budget: share(budget), ledger: file, billings: billings, progress: s.progress}, nil
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -12,7 +13,9 @@ import (
 	"time"
 
 	"toolfit/internal/harness"
+	"toolfit/internal/harness/progress"
 	"toolfit/internal/harness/record"
+	"toolfit/internal/harness/schedule"
 	. "toolfit/internal/support/testkit"
 )
 
@@ -24,7 +27,7 @@ import (
 //	x  given up for another reason
 type fakeExecutor struct {
 	script string
-	budget *budget
+	budget *sharedBudget
 }
 
 func (f *fakeExecutor) Run(_ context.Context, spec harness.Spec) (harness.Result, error) {
@@ -37,7 +40,7 @@ func (f *fakeExecutor) Run(_ context.Context, spec harness.Spec) (harness.Result
 		t.Valid = true
 		t.ToolCalls = 1
 		t.Cost = new(1.0)
-		f.budget.spend(spec.Key, 1)
+		spend(f.budget, spec.Key, 1)
 	case 'e':
 		t.SetError("harness", "an outage")
 	case 'l':
@@ -54,11 +57,25 @@ func (f *fakeExecutor) Run(_ context.Context, spec harness.Spec) (harness.Result
 	return result, nil
 }
 
-func specs(count int) (all []harness.Spec) {
-	for number := 1; number <= count; number++ {
-		all = append(all, harness.Spec{Key: record.Key{Task: "t", Arm: "a", Number: number}})
+func queueOf(model string, trials int, lanes ...string) *schedule.Queue {
+	q := &schedule.Queue{Lanes: lanes}
+	for number := 1; number <= trials; number++ {
+		q.Todo = append(q.Todo, record.Key{Task: "t", Arm: "a", Model: model, Number: number})
 	}
-	return all
+	return q
+}
+
+// newScheduler gives each queue the folder that is named for its place.
+func newScheduler(t *testing.T, executor harness.Executor, money *sharedBudget, jobs int, queues ...*schedule.Queue) *scheduler {
+	order := &schedule.Schedule{Jobs: jobs, Queues: queues, Lanes: map[string]int{"server": 1}}
+	plan := &Plan{Schedule: order, Budget: money.budget}
+	for i, q := range queues {
+		manifest := &record.Manifest{Model: q.Todo[0].Model}
+		plan.Parts = append(plan.Parts, &Part{Dir: fmt.Sprint(i), Manifest: manifest, Todo: slices.Clone(q.Todo)})
+	}
+
+	specOf := func(key record.Key) harness.Spec { return harness.Spec{Key: key} }
+	return &scheduler{plan: plan, dir: t.TempDir(), specOf: specOf, executor: executor, budget: money, progress: progress.New(io.Discard)}
 }
 
 // letters spells a folder's trials as c for clean, e for an error and n for any other.
@@ -95,14 +112,17 @@ func TestWhenARunStops(t *testing.T) {
 		"a trial that is cut short is not stored": {script: "cbc", stored: "c", want: stop{outOfMoney: true}},
 		"a trial that is given up ends the run":   {script: "cxc", stored: "c", want: stop{failed: true}},
 	} {
-		money := newBudget(c.budget, nil)
-		executor := &fakeExecutor{script: c.script, budget: money}
-		s := &scheduler{executor: executor, jobs: 1, budget: money, progress: newProgress(io.Discard)}
-		q := &queue{dir: t.TempDir(), todo: specs(len(c.script)), paid: true}
-		o := s.run(t.Context(), []*queue{q})
-		Equal(t, name, stop{o.outOfMoney, q.lasting != nil, o.err != nil}, c.want)
-		Equal(t, name+": what is stored", letters(t, q.dir), c.stored)
-		Equal(t, name+": the errors", q.errors(), strings.Count(c.stored, "e"))
+		money := newBudget(c.budget, 0)
+		q := queueOf("m", len(c.script))
+		q.Paid = true
+		s := newScheduler(t, &fakeExecutor{script: c.script, budget: money}, money, 1, q)
+
+		err := s.run(t.Context())
+		concluded := s.plan.Conclude(s.dir, Ending{Err: err}, func(string) {})
+
+		Equal(t, name, stop{s.plan.Schedule.OutOfMoney, q.Fault != nil, err != nil}, c.want)
+		Equal(t, name+": what is stored", letters(t, s.dir+"/0"), c.stored)
+		Equal(t, name+": the run fails", concluded != nil, c.want.failed || strings.Contains(c.stored, "e"))
 	}
 }
 
@@ -130,27 +150,19 @@ func (e *slowExecutor) Run(_ context.Context, spec harness.Spec) (harness.Result
 	return harness.Result{Record: &record.Trial{Format: record.Format, Key: spec.Key}}, nil
 }
 
-func queueOf(t *testing.T, model string, trials int, lanes ...*lane) *queue {
-	q := &queue{dir: t.TempDir(), todo: specs(trials), lanes: lanes}
-	for i := range q.todo {
-		q.todo[i].Key.Model = model
-	}
-	return q
-}
-
 func TestDriversShareTheJobs(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
-		play := func(jobs int, queues ...*queue) *slowExecutor {
+		play := func(jobs int, queues ...*schedule.Queue) *slowExecutor {
 			e := &slowExecutor{running: map[string]int{}, most: map[string]int{}}
-			s := &scheduler{executor: e, jobs: jobs, budget: newBudget(0, nil), progress: newProgress(io.Discard)}
-			Must(t, s.run(t.Context(), queues).err)
+			Must(t, newScheduler(t, e, newBudget(0, 0), jobs, queues...).run(t.Context()))
 			return e
 		}
-		Equal(t, "the order", fmt.Sprint(play(1, queueOf(t, "m", 2), queueOf(t, "n", 3)).order), "[m1 n1 m2 n2 n3]")
+		Equal(t, "the order", fmt.Sprint(play(1, queueOf("m", 2), queueOf("n", 3)).order), "[m1 n1 m2 n2 n3]")
 
-		server := &lane{limit: 1}
+		second := queueOf("local", 4, "server")
+		second.Todo = second.Todo[2:]
 		began := time.Now()
-		e := play(4, queueOf(t, "local", 2, server), queueOf(t, "local", 2, server), queueOf(t, "hosted", 12))
+		e := play(4, queueOf("local", 2, "server"), second, queueOf("hosted", 12))
 		Equal(t, "the most at once", fmt.Sprint(e.most), "map[hosted:3 local:1]")
 		Equal(t, "the time, if no trial waits behind the local ones", time.Since(began), 4*time.Second)
 	})
@@ -158,13 +170,14 @@ func TestDriversShareTheJobs(t *testing.T) {
 
 func TestOneDriversStopLeavesAnotherRunning(t *testing.T) {
 	for script, paid := range map[string]bool{"lcc": false, "bcc": true} {
-		money := newBudget(0, nil)
-		stopped := &queue{dir: t.TempDir(), todo: specs(3), paid: paid}
-		free := &queue{dir: t.TempDir(), todo: specs(5)[3:]}
+		stopped := queueOf("m", 3)
+		stopped.Paid = paid
+		free := queueOf("n", 5)
+		free.Todo = free.Todo[3:]
 
-		s := &scheduler{executor: &fakeExecutor{script: script + "nn"}, jobs: 1, budget: money, progress: newProgress(io.Discard)}
-		s.run(t.Context(), []*queue{stopped, free})
-		Equal(t, "what is left of the one", len(stopped.todo), 2)
-		Equal(t, "the other", letters(t, free.dir), "nn")
+		s := newScheduler(t, &fakeExecutor{script: script + "nn"}, newBudget(0, 0), 1, stopped, free)
+		Must(t, s.run(t.Context()))
+		Equal(t, "what is left of the one", len(stopped.Todo), 2)
+		Equal(t, "the other", letters(t, s.dir+"/1"), "nn")
 	}
 }

@@ -9,18 +9,21 @@ import (
 
 	"toolfit/internal/harness/experiment"
 	"toolfit/internal/harness/gateway"
+	"toolfit/internal/harness/progress"
 	"toolfit/internal/harness/record"
 	"toolfit/internal/harness/sandbox"
 	"toolfit/internal/harness/task"
 	"toolfit/internal/harness/trial"
 	"toolfit/internal/harness/world/github"
+	"toolfit/internal/model/price"
+	"toolfit/internal/support/envvar"
 	"toolfit/internal/support/usererror"
 )
 
 // A session is what run and check share: the options, resolved.
 type session struct {
 	Options
-	progress *progress
+	progress *progress.Progress
 
 	library    *trial.Library
 	experiment *experiment.Experiment
@@ -33,42 +36,70 @@ type session struct {
 	turns      map[string]*semaphore.Weighted // of the models that limit their requests, by label
 
 	liveGitHub *github.Live // nil unless a real GitHub was asked for
+	liveWorld  string       // that one's name
 	warnings   []string     // of the experiment and its tasks
 	noSandbox  error        // why there is none
 }
 
 // newSession finds all mistakes in the options. It starts and writes nothing.
 func newSession(o Options) (*session, error) {
-	if o.Jobs < 1 || o.Jobs > maxJobs {
-		return nil, usererror.Errorf("--jobs must be from 1 to %d", maxJobs)
+	if o.Jobs < 1 || o.Jobs > MaxJobs {
+		return nil, usererror.Errorf("--jobs must be from 1 to %d", MaxJobs)
 	}
-	only, err := o.narrow()
-	if err != nil {
+	return newSessionHere(o, o.NoSandbox)
+}
+
+// newSessionHere is for a machine that will run trials. It fills in the variables of the headers, and finds the sandbox.
+func newSessionHere(o Options, withoutSandbox bool) (s *session, err error) {
+	if o.Header, err = envvar.ExpandHeader(o.Header); err != nil {
+		return nil, err
+	}
+	if s, err = resolve(o); err != nil {
 		return nil, err
 	}
 
-	s := &session{Options: o, only: only, progress: newProgress(o.Progress),
-		library: new(trial.Library), turns: map[string]*semaphore.Weighted{}}
-	if err := s.loadExperiment(); err != nil {
+	if s.liveGitHub, err = s.chooseGitHub(s.experiment); err != nil {
 		return nil, err
+	}
+	if s.liveGitHub != nil {
+		s.liveWorld = s.liveGitHub.Name()
 	}
 
-	if s.drivers, err = s.pairUp(); err != nil {
-		return nil, err
-	}
-	if err := s.checkSolution(); err != nil {
-		return nil, err
-	}
-	if s.liveGitHub, err = o.chooseGitHub(s.experiment); err != nil {
-		return nil, err
-	}
-
-	if o.NoSandbox {
+	if withoutSandbox {
 		s.noSandbox = errors.New("--no-sandbox was given")
 	} else {
 		s.noSandbox = sandbox.Available()
 	}
 	return s, nil
+}
+
+// resolve makes as much of a session as is the same on any machine.
+func resolve(o Options) (*session, error) {
+	only, err := o.narrow()
+	if err != nil {
+		return nil, err
+	}
+
+	s := &session{Options: o, only: only, progress: progress.New(o.Progress),
+		library: new(trial.Library), turns: map[string]*semaphore.Weighted{}}
+	if err := s.loadExperiment(); err != nil {
+		return nil, err
+	}
+
+	if s.prices == nil {
+		if s.prices, err = price.Load(o.Prices); err != nil {
+			return nil, err
+		}
+	}
+	if s.drivers, err = s.pairUp(); err != nil {
+		return nil, err
+	}
+	return s, s.checkSolution()
+}
+
+// placeOf returns a driver's among the session's, or -1.
+func (s *session) placeOf(id record.Driver) int {
+	return slices.IndexFunc(s.drivers, func(d *driver) bool { return d.id() == id })
 }
 
 func (s *session) loadExperiment() error {
@@ -125,7 +156,7 @@ func (s *session) startExecutor(ctx context.Context, account trial.Account, hidd
 		Sandbox:    box,
 		Scratch:    scratch,
 		Hidden:     hidden,
-		Announce:   s.progress.say,
+		Announce:   s.progress.Say,
 		Endpoints:  endpoints,
 		Account:    account,
 		Judges:     s.judgeEndpoints(),

@@ -2,15 +2,16 @@ package run
 
 import (
 	"cmp"
-	"errors"
 	"fmt"
-	"net/url"
+	"path/filepath"
+	"slices"
 
 	"toolfit/internal/harness"
 	"toolfit/internal/harness/cause"
 	"toolfit/internal/harness/experiment"
 	"toolfit/internal/harness/preflight"
 	"toolfit/internal/harness/record"
+	"toolfit/internal/harness/schedule"
 	"toolfit/internal/support/phrase"
 )
 
@@ -21,16 +22,13 @@ type work struct {
 	earlier  stored
 	manifest *record.Manifest
 
-	todo     []harness.Spec     // the trials that have no result yet
-	broken   []harness.Spec     // those whose arm cannot run
+	todo     schedule.Keys      // the trials that have no result yet
+	broken   []*record.Trial    // those whose arm cannot run, each as an error
 	unfit    []string           // the arms that cannot run, though they may have no trial left
 	heldBack bool               // nothing of todo is to start
 	guesses  map[string]float64 // a rough cost of one trial, by arm
 
-	// These are set once the run starts.
-	dir    string
-	queue  *queue
-	rounds *rounds // nil unless the trials are handed out in rounds
+	dir string // is set once the run starts
 }
 
 // inRounds reports whether the verdict decides how many trials run. A script has none.
@@ -78,16 +76,22 @@ func (w *work) plan() {
 	case done > 0 && w.inRounds():
 		w.say(fmt.Sprintf("Resuming: %s done.", phrase.Count(done, "trial")))
 	case done > 0:
-		w.say(fmt.Sprintf("Resuming: %d of %s done.", done, phrase.Count(len(slots), "trial")))
+		w.say(fmt.Sprintf("Resuming: %s of %s done.", phrase.Number(done), phrase.Count(len(slots), "trial")))
 	}
 
 	for _, slot := range left {
-		arm := byName[slot.Arm]
+		key := slot.Key
+		key.Agent = w.id().Agent
+		key.Model = w.id().Model
+
+		arm := byName[slot.Arm].Found
 		switch {
-		case arm.Found.Ran():
-			w.todo = append(w.todo, w.spec(slot, arm))
+		case arm.Ran():
+			w.todo = append(w.todo, key)
 		case !w.inRounds() || slot.Number == 1: // no further round would come
-			w.broken = append(w.broken, w.spec(slot, arm))
+			failed := harness.Spec{Key: key, Seed: slot.seed, Model: w.model.Model}.NewRecord(w.manifest.Isolation)
+			failed.SetError(cause.Harness, arm.Problem)
+			w.broken = append(w.broken, failed)
 		}
 	}
 }
@@ -102,26 +106,22 @@ func (w *work) asPlanned(arm *experiment.Arm) *experiment.Arm {
 	return &uncapped
 }
 
-func (w *work) spec(slot slot, arm *preflight.Examined) harness.Spec {
-	spec := arm.Spec(slot.task, slot.Number, slot.seed)
-	spec.TimeLimit = w.timeLimit(slot.task, w.earlier.manifest)
-	spec.Judges = w.judgesOf(slot.task)
-	if w.model.Scripted {
-		spec.Solution = w.experiment.Solution(slot.task, arm.Settings, w.Solution)
+// spec returns that of a trial whose arm has been examined on this machine. The manifest has its time limit.
+func (d *driver) spec(key record.Key, arms []*preflight.Examined, m *record.Manifest) harness.Spec {
+	t := d.experiment.Task(key.Task)
+	arm := arms[slices.IndexFunc(arms, func(arm *preflight.Examined) bool { return arm.Settings.Name == key.Arm })]
+
+	spec := arm.Spec(t, key.Number, seedFor(d.Seed, t, key.Number))
+	spec.TimeLimit = d.timeLimit(t, m)
+	spec.Judges = d.judgesOf(t)
+	if d.model.Scripted {
+		spec.Solution = d.experiment.Solution(t, arm.Settings, d.Solution)
 	}
 	return spec
 }
 
 // writeStart writes the manifest, and an error for each trial of an arm that cannot run.
 func (w *work) writeStart() error {
-	// The problems are taken first, since the earlier manifest may hold their arms in working order.
-	var failed []*record.Trial
-	for _, spec := range w.broken {
-		t := spec.NewRecord(w.manifest.Isolation)
-		t.SetError(cause.Harness, w.manifest.Arm(spec.Key.Arm).Problem)
-		failed = append(failed, t)
-	}
-
 	if w.earlier.manifest != nil {
 		w.manifest.Absorb(w.earlier.manifest)
 	}
@@ -129,75 +129,61 @@ func (w *work) writeStart() error {
 		return err
 	}
 
-	for _, t := range failed {
-		if err := record.Begin(w.dir, t.Key); err != nil {
-			return err
-		}
-		if err := record.Finish(w.dir, t, nil); err != nil {
+	for _, t := range w.broken {
+		if err := record.Replace(w.dir, t, nil); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-// enqueue gives each driver its queue. Drivers share the lane of their model, and that of their server.
-func enqueue(all []*work) (queues []*queue) {
-	lanes := map[string]*lane{}
-	join := func(q *queue, name string, limit int) {
-		if limit == 0 {
-			return
+// newPlan gives each driver its part and its queue. Drivers share the lane of their model, and that of their server.
+func (s *session) newPlan(all []*work, budget *schedule.Budget) (*Plan, error) {
+	order := &schedule.Schedule{Jobs: s.Jobs, Tasks: map[string]int{}, Lanes: map[string]int{}}
+	seededAs := map[string]string{}
+	for i, t := range s.tasks {
+		order.Tasks[t.Name] = i
+		seededAs[t.Name] = t.Base
+	}
+	join := func(q *schedule.Queue, lane string, limit int) {
+		if limit > 0 {
+			order.Lanes[lane] = min(cmp.Or(order.Lanes[lane], limit), limit)
+			q.Lanes = append(q.Lanes, lane)
 		}
-		if lanes[name] == nil {
-			lanes[name] = &lane{limit: limit}
-		}
-		lanes[name].limit = min(lanes[name].limit, limit)
-		q.lanes = append(q.lanes, lanes[name])
 	}
 
+	p := &Plan{Schedule: order, Budget: budget}
 	for _, w := range all {
-		q := &queue{dir: w.dir, local: w.model.Billing.Free(), paid: w.isPaid(), guesses: w.guesses}
+		dir, err := filepath.Rel(s.Out, w.dir)
+		if err != nil {
+			return nil, err
+		}
+		part := &Part{
+			Dir:      dir,
+			Manifest: w.manifest,
+			Billing:  w.model.Billing,
+			SeededAs: seededAs,
+			Prefix:   w.prefix(),
+			Broken:   w.broken,
+			Unfit:    w.unfit,
+		}
+		q := &schedule.Queue{Local: w.model.Billing.Free(), Paid: w.isPaid(), Guesses: w.guesses}
+
 		switch {
 		case w.heldBack:
 		case w.inRounds():
-			w.rounds = newRounds(w.manifest.Rule, w.trials(), w.todo, w.earlier.trials, w.say)
-			q.nextRound = w.rounds.next
+			part.Todo = w.todo
+			part.Earlier = w.earlier.trials
+			q.Rounds = &schedule.Rounds{Rule: w.manifest.Rule, Last: w.trials()}
 		default:
-			q.todo = w.todo
+			part.Todo = w.todo
+			q.Todo = slices.Clone(w.todo)
 		}
-
-		server, _ := url.Parse(w.model.endpoint.BaseURL)
 		join(q, "model "+w.choice.Label(), w.choice.Concurrency)
-		join(q, "server "+server.Host, w.model.slots)
-		w.queue = q
-		queues = append(queues, q)
-	}
-	return queues
-}
+		join(q, "server "+w.model.Address, w.model.Slots)
 
-// closeRounds notes in the manifest that no more trials are planned, if the rounds have come to their end.
-func (w *work) closeRounds() error {
-	if w.rounds == nil || !w.rounds.over {
-		return nil
+		p.Parts = append(p.Parts, part)
+		order.Queues = append(order.Queues, q)
 	}
-	w.manifest.Planned = len(w.rounds.trials)
-	return w.manifest.Write(w.dir)
-}
-
-// undone counts the trials that this start could still have run.
-func (w *work) undone() int {
-	if w.heldBack || w.rounds != nil && w.rounds.over {
-		return 0
-	}
-	return len(w.todo) - len(w.queue.finished)
-}
-
-// fault returns what has stopped this driver alone, or nil.
-func (w *work) fault() error {
-	switch {
-	case w.queue.lasting != nil:
-		return errors.New(w.queue.lasting.Record.Error)
-	case w.rounds != nil:
-		return w.rounds.err
-	}
-	return nil
+	return p, nil
 }

@@ -50,7 +50,10 @@ type Account interface {
 // An Executor runs trials on this machine. It installs an agent or an arm when a trial first needs it.
 type Executor struct {
 	host Host
+	*installs
+}
 
+type installs struct {
 	installers once[installKey, *arm.Installer]
 	agents     once[installKey, *arm.Agent]
 	arms       once[installKey, *arm.Arm]
@@ -60,7 +63,14 @@ type Executor struct {
 type installKey struct{ experiment, recipe, arm string }
 
 // NewExecutor returns an Executor that has installed nothing yet.
-func NewExecutor(host Host) *Executor { return &Executor{host: host} }
+func NewExecutor(host Host) *Executor { return &Executor{host: host, installs: new(installs)} }
+
+// WithAccount returns an Executor that shares all that this one installs, and has an account of its own.
+func (x *Executor) WithAccount(account Account) *Executor {
+	other := *x
+	other.host.Account = account
+	return &other
+}
 
 // Isolated reports whether trials are kept from the rest of the machine.
 func (x *Executor) Isolated() bool { return x.host.Sandbox.Isolated() }
@@ -166,7 +176,7 @@ func (x *Executor) Run(ctx context.Context, spec harness.Spec) (harness.Result, 
 	case errors.Is(err, harness.ErrBudget):
 		return harness.Result{}, err
 	case err != nil:
-		result.Record.SetError(cause.FaultOf(err).Kind, t.safeText(err))
+		result.Record.SetError(cause.FaultOf(err).Kind, t.safeText(err.Error()))
 		result.Lasting = lasting(err)
 	}
 	return result, nil

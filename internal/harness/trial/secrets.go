@@ -1,7 +1,6 @@
 package trial
 
 import (
-	"errors"
 	"maps"
 	"slices"
 
@@ -10,7 +9,6 @@ import (
 	"toolfit/internal/support/display"
 	"toolfit/internal/support/envvar"
 	"toolfit/internal/support/redact"
-	"toolfit/internal/support/usererror"
 )
 
 // A Credential is a secret that the trial knows of.
@@ -67,23 +65,10 @@ func (t *Trial) redactor(more ...string) redact.Func {
 
 // safeText returns an error's text without credentials, and only then shortens it.
 // So an error may quote all that a program printed, and none is clipped where it is made.
-func (t *Trial) safeText(err error) string {
+func (t *Trial) safeText(text string) string {
 	const start, end = 700, 1500 // the start says what failed, and the end has last words and advice
-	return display.Abridge(t.redactor()(err.Error()), start, end)
+	return display.Abridge(t.redactor()(text), start, end)
 }
 
-// redactError returns an error that is safe to show. A user's error stays one.
-func (t *Trial) redactError(err error) error {
-	if err == nil {
-		return nil
-	}
-
-	text := t.safeText(err)
-	switch {
-	case text == err.Error():
-		return err
-	case usererror.Is(err):
-		return usererror.Errorf("%s", text)
-	}
-	return errors.New(text)
-}
+// redactError returns an error that is safe to show.
+func (t *Trial) redactError(err error) error { return redact.Func(t.safeText).Error(err) }

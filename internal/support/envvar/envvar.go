@@ -9,6 +9,7 @@
 package envvar
 
 import (
+	"net/http"
 	"os"
 	"regexp"
 	"strings"
@@ -81,4 +82,19 @@ func Environment(name string) (string, error) {
 		return "", usererror.Errorf("the variable %s is not set; export it, or write ${%s:-default}", variable, name)
 	}
 	return value, nil
+}
+
+// ExpandHeader returns a copy of some headers, with the environment's variables filled in.
+func ExpandHeader(header http.Header) (http.Header, error) {
+	expanded := http.Header{}
+	for name, texts := range header {
+		for _, text := range texts {
+			value, err := Expand(text, Environment)
+			if err != nil {
+				return nil, err
+			}
+			expanded.Add(name, value)
+		}
+	}
+	return expanded, nil
 }

@@ -63,6 +63,11 @@ type order struct {
 // Self returns the path of this executable.
 var Self = sync.OnceValues(os.Executable)
 
+// StandIn names another executable to be started in this one's place. It must be called before anything is run.
+func StandIn(path string) {
+	Self = func() (string, error) { return path, nil }
+}
+
 // Run runs a command until it exits or ctx ends, and returns its exit code.
 // When Run returns, every process that the command started is gone.
 func Run(ctx context.Context, c Command) (int, error) {

@@ -4,6 +4,7 @@ package redact
 
 import (
 	"cmp"
+	"errors"
 	"net/url"
 	"regexp"
 	"slices"
@@ -11,6 +12,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
+
+	"toolfit/internal/support/usererror"
 )
 
 // Mark stands where a credential stood. It means nothing to a shell or to
@@ -30,6 +33,22 @@ func SecretName(name string) bool { return secretName.MatchString(name) }
 
 // A Func returns a text without its secrets.
 type Func func(string) string
+
+// Error returns an error, which may be nil, without its secrets. A user's error stays one.
+func (f Func) Error(err error) error {
+	if err == nil {
+		return nil
+	}
+
+	text := f(err.Error())
+	switch {
+	case text == err.Error():
+		return err
+	case usererror.Is(err):
+		return usererror.Errorf("%s", text)
+	}
+	return errors.New(text)
+}
 
 // Secrets returns a Func that replaces each secret and each credential inside one, however it is spelled.
 func Secrets(secrets ...string) Func { return striking(secrets, MinLength) }

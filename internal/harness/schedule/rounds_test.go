@@ -1,19 +1,19 @@
-package run
+package schedule
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
-	"toolfit/internal/harness"
 	"toolfit/internal/harness/record"
 	"toolfit/internal/model/transcript"
 	. "toolfit/internal/support/testkit"
 )
 
 // playRounds runs arms that are named for what they do, after some earlier trials. It returns all trials, and what was said.
-func playRounds(arms []string, last int, earlier []*record.Trial) (r *rounds, all []*record.Trial, said string) {
-	var todo []harness.Spec
+func playRounds(arms []string, last int, earlier []*record.Trial) (r *Rounds, all []*record.Trial, said string) {
+	var todo Keys
 	done := map[record.Key]bool{}
 	for _, t := range earlier {
 		done[t.Key] = true
@@ -21,22 +21,24 @@ func playRounds(arms []string, last int, earlier []*record.Trial) (r *rounds, al
 	for number := 1; number <= last; number++ {
 		for _, arm := range arms {
 			if key := (record.Key{Task: "t", Arm: arm, Number: number}); !done[key] {
-				todo = append(todo, harness.Spec{Key: key})
+				todo = append(todo, key)
 			}
 		}
 	}
 
-	r = newRounds(record.Rule{UntilDecided: true}, last, todo, earlier, func(line string) { said += line + "\n" })
-	var finished []*record.Trial
-	for due := r.next(nil); due != nil; due = r.next(finished) {
-		for _, spec := range due {
-			finished = append(finished, outcomeOf(spec.Key))
+	r = &Rounds{Rule: record.Rule{UntilDecided: true}, Last: last}
+	all = slices.Clone(earlier)
+	for !r.Ended() {
+		due, notes := r.Next(all, todo)
+		said += strings.Join(notes, "\n")
+		for _, key := range due {
+			all = append(all, playedTrial(key))
 		}
 	}
-	return r, append(earlier[:len(earlier):len(earlier)], finished...), said
+	return r, all, said
 }
 
-func outcomeOf(key record.Key) *record.Trial {
+func playedTrial(key record.Key) *record.Trial {
 	tokens := map[string]int{"cheap": 1000, "twin": 1000, "costly": 3000, "noisy": 400 + 1200*(key.Number%2), "failing": 100}[key.Arm]
 	t := &record.Trial{Key: key, Seed: uint64(key.Number), Passed: key.Arm != "failing", Verdict: record.Verdict{Valid: true}}
 	t.Usage = transcript.Usage{Input: int64(tokens + key.Number%3*len(key.Arm))}
@@ -65,8 +67,8 @@ func TestWhenRoundsEnd(t *testing.T) {
 		"broken":               "every trial of round 1 ended in an error",
 	} {
 		r, _, said := playRounds(strings.Fields(arms), 40, nil)
-		Contains(t, fmt.Sprint(said, r.err), want)
-		Equal(t, arms+": the run is over", r.over, r.err == nil)
+		Contains(t, fmt.Sprint(said, r.Fault), want)
+		Equal(t, arms+": the run is over", r.Over, r.Fault == "")
 	}
 }
 

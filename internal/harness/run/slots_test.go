@@ -2,7 +2,6 @@ package run
 
 import (
 	"fmt"
-	"io"
 	"strings"
 	"testing"
 
@@ -11,7 +10,6 @@ import (
 	"toolfit/internal/harness/experiment"
 	"toolfit/internal/harness/record"
 	"toolfit/internal/harness/task"
-	"toolfit/internal/model/transcript"
 	. "toolfit/internal/support/testkit"
 )
 
@@ -68,16 +66,4 @@ func TestALocalModelChangesArmsAsSeldomAsARoundAllows(t *testing.T) {
 		order = append(order, slot.String())
 	}
 	Equal(t, "the order", strings.Join(order, " "), "s/a/1 t/a/1 s/b/1 t/b/1 s/b/2 t/b/2 s/a/2 t/a/2")
-}
-
-func TestTheStatusShowsWhatARunningTrialHasUsed(t *testing.T) {
-	p := newProgress(io.Discard)
-	defer p.begin(false)()
-	p.expect(6)
-	key := record.Key{Task: "branch", Arm: "mcp", Number: 1}
-
-	p.start(key)
-	p.reply(key, transcript.Usage{Input: 1500, Output: 50})
-	p.reply(key, transcript.Usage{Input: 1600, Output: 10})
-	Contains(t, p.status(), "0 of 6 done", "running branch/mcp/1 (2 requests, 3,160 tokens)")
 }

@@ -1,4 +1,5 @@
-package run
+// Package progress tells the user how a run is going.
+package progress
 
 import (
 	"fmt"
@@ -17,12 +18,16 @@ import (
 	"toolfit/internal/support/phrase"
 )
 
-// quietTime is how long a log may stay silent while a trial runs.
-const quietTime = 30 * time.Second
+const (
+	// quietTime is how long a log may stay silent while a trial runs.
+	quietTime = 30 * time.Second
+	// maxNamed is how many of the running trials the status names.
+	maxNamed = 8
+)
 
-// progress prints a line for each finished trial, and a status of those that
+// A Progress prints a line for each finished trial, and a status of those that
 // are running: as a last line on a terminal, and now and then in a log.
-type progress struct {
+type Progress struct {
 	out      io.Writer
 	terminal *os.File
 	paint    display.Paint
@@ -31,6 +36,7 @@ type progress struct {
 	began       time.Time
 	lastLine    time.Time
 	done, total int
+	doneBefore  int // those of them that had ended when the count began
 	running     []*underWay
 	// namesDrivers is set if trials of several run.
 	namesDrivers bool
@@ -45,8 +51,9 @@ type underWay struct {
 	tokens   int64
 }
 
-func newProgress(out io.Writer) *progress {
-	p := &progress{out: out}
+// New returns one that prints to out.
+func New(out io.Writer) *Progress {
+	p := &Progress{out: out}
 	if f, ok := out.(*os.File); ok && term.IsTerminal(int(f.Fd())) && os.Getenv("TERM") != "dumb" {
 		p.terminal = f
 		p.paint = display.PaintFor(display.InColour(f, f))
@@ -55,7 +62,7 @@ func newProgress(out io.Writer) *progress {
 }
 
 // update changes the state, prints a line unless it is empty, which must be safe for a terminal, and draws the last line again.
-func (p *progress) update(change func() (line string)) {
+func (p *Progress) update(change func() (line string)) {
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	line := change()
@@ -73,7 +80,7 @@ func (p *progress) update(change func() (line string)) {
 	}
 }
 
-func (p *progress) status() string {
+func (p *Progress) status() string {
 	var trials []string
 	for _, t := range p.running {
 		text := p.name(t.key)
@@ -83,12 +90,16 @@ func (p *progress) status() string {
 		trials = append(trials, text)
 	}
 
+	if more := len(trials) - maxNamed; more > 0 {
+		trials = append(trials[:maxNamed], fmt.Sprintf("and %d more", more))
+	}
+
 	elapsed := time.Since(p.began).Round(time.Second)
 	return display.Line(fmt.Sprintf("%d of %d done in %v%s; running %s", p.done, p.total, elapsed, p.outlook(), strings.Join(trials, ", ")))
 }
 
 // outlook gives the spend and the time left, where there is something to say of them.
-func (p *progress) outlook() (text string) {
+func (p *Progress) outlook() (text string) {
 	const worthSaying = 10 * time.Second
 
 	switch {
@@ -97,19 +108,20 @@ func (p *progress) outlook() (text string) {
 	case p.spent > 0:
 		text = fmt.Sprintf(", %s spent", phrase.Dollars(p.spent))
 	}
-	if p.done == 0 {
+	timed := p.done - p.doneBefore
+	if timed == 0 {
 		return text
 	}
 
-	left := time.Since(p.began) / time.Duration(p.done) * time.Duration(p.total-p.done)
+	left := time.Since(p.began) / time.Duration(timed) * time.Duration(p.total-p.done)
 	if left >= worthSaying {
 		text += ", about " + phrase.Roughly(left) + " left"
 	}
 	return text
 }
 
-// money notes what the run has cost.
-func (p *progress) money(spent, limit float64) {
+// Money notes what the run has cost.
+func (p *Progress) Money(spent, limit float64) {
 	p.update(func() string {
 		p.spent = max(p.spent, spent) // replies that come together may be told of in any order
 		p.limit = limit
@@ -117,25 +129,26 @@ func (p *progress) money(spent, limit float64) {
 	})
 }
 
-func (p *progress) name(key record.Key) string {
+func (p *Progress) name(key record.Key) string {
 	if p.namesDrivers {
 		return key.Driver().String() + ", " + key.String()
 	}
 	return key.String()
 }
 
-// expect adds trials to the total.
-func (p *progress) expect(trials int) {
+// Expect adds trials to the total.
+func (p *Progress) Expect(trials int) {
 	p.update(func() string {
 		p.total += trials
 		return ""
 	})
 }
 
-func (p *progress) say(text string) { p.update(func() string { return display.Lines(text) }) }
+// Say prints some lines.
+func (p *Progress) Say(text string) { p.update(func() string { return display.Lines(text) }) }
 
-// begin starts the count, and keeps the status moving until end is called.
-func (p *progress) begin(namesDrivers bool) (end func()) {
+// Begin starts the count, and keeps the status moving until end is called.
+func (p *Progress) Begin(namesDrivers bool) (end func()) {
 	p.began = time.Now()
 	p.lastLine = p.began
 	p.namesDrivers = namesDrivers
@@ -158,7 +171,7 @@ func (p *progress) begin(namesDrivers bool) (end func()) {
 	}
 }
 
-func (p *progress) tick() {
+func (p *Progress) tick() {
 	p.update(func() string {
 		if p.terminal == nil && len(p.running) > 0 && time.Since(p.lastLine) >= quietTime {
 			return p.status()
@@ -167,15 +180,36 @@ func (p *progress) tick() {
 	})
 }
 
-func (p *progress) start(key record.Key) {
+// Start takes a trial that has begun.
+func (p *Progress) Start(key record.Key) {
 	p.update(func() string {
 		p.running = append(p.running, &underWay{key: key})
 		return ""
 	})
 }
 
-// reply counts one of a running trial's requests.
-func (p *progress) reply(key record.Key, usage transcript.Usage) {
+// Skip counts trials that had ended before anyone watched.
+func (p *Progress) Skip(trials int) {
+	p.update(func() string {
+		p.done += trials
+		p.doneBefore += trials
+		return ""
+	})
+}
+
+// Running replaces the trials that are under way, for a run whose starts are not told of one by one.
+func (p *Progress) Running(keys []record.Key) {
+	p.update(func() string {
+		p.running = nil
+		for _, key := range keys {
+			p.running = append(p.running, &underWay{key: key})
+		}
+		return ""
+	})
+}
+
+// Reply counts one of a running trial's requests.
+func (p *Progress) Reply(key record.Key, usage transcript.Usage) {
 	p.update(func() string {
 		for _, t := range p.running {
 			if t.key == key {
@@ -187,8 +221,8 @@ func (p *progress) reply(key record.Key, usage transcript.Usage) {
 	})
 }
 
-// finish takes a trial that has ended, or nil for one that was given up.
-func (p *progress) finish(key record.Key, t *record.Trial) {
+// Finish takes a trial that has ended, or nil for one that was given up.
+func (p *Progress) Finish(key record.Key, t *record.Trial) {
 	p.update(func() string {
 		p.running = slices.DeleteFunc(p.running, func(u *underWay) bool { return u.key == key })
 		if t == nil {
