@@ -5,6 +5,7 @@ package e2e
 import (
 	"bytes"
 	"errors"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
@@ -49,10 +50,16 @@ func TestMain(m *testing.M) {
 	if bin, err = os.MkdirTemp("", "toolfit-bin"); err != nil {
 		panic(err)
 	}
-	build := exec.Command("go", "build", "-o", bin, "toolfit/cmd/...")
-	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	build := exec.Command("go", "build", "-o", bin)
 	if info, _ := debug.ReadBuildInfo(); slices.Contains(info.Settings, debug.BuildSetting{Key: "-race", Value: "true"}) {
-		build = exec.Command("go", "build", "-race", "-o", bin, "toolfit/cmd/...")
+		build.Args = append(build.Args, "-race")
+	} else {
+		build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	}
+	build.Args = append(build.Args, "toolfit/cmd/toolfit", "toolfit/cmd/packctl")
+	flag.Parse()
+	if !testing.Short() {
+		build.Args = append(build.Args, "toolfit/cmd/toolfit-cluster")
 	}
 	if said, err := build.CombinedOutput(); err != nil {
 		panic(string(said))

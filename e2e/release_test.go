@@ -22,7 +22,7 @@ func TestAReleaseRunsAwayFromTheCheckout(t *testing.T) {
 	finish(t, release)
 	u.run("tar -xzf " + name + ".tar.gz")
 	u.env = []string{"HOME=" + u.home, "PATH=" + u.path(name) + ":/usr/bin:/bin"}
-	for _, program := range []string{"toolfit", "packctl"} {
+	for _, program := range []string{"toolfit", "packctl", "toolfit-cluster"} {
 		Contains(t, u.run("bash -c", program+" --version").stdout, "9.9.9")
 		Contains(t, u.run("bash -c", program+" completion zsh").stdout, "#compdef "+program)
 		for line := range strings.Lines(u.run("bash -c", program+" __complete ''").stdout) {
@@ -64,6 +64,22 @@ func TestFormat1StillOpens(t *testing.T) {
 	Equal(t, "deleted and released", uninstall.json("[delete,release]").Raw, "[3,1]")
 }
 
+func TestAStoreOfFormat1Opens(t *testing.T) {
+	t.Parallel()
+	Slow(t)
+	u := newUser(t)
+	Must(t, os.CopyFS(u.dir, os.DirFS("testdata/cluster-format-1")))
+	store := " --store file://" + u.path("store")
+
+	u.run("toolfit-cluster fetch x-20261230-092154-vnkl --out run" + store)
+	Must(t, os.Rename(u.path("cluster.json"), u.path("run/cluster.json")))
+	Contains(t, u.run("toolfit-cluster fetch run"+store).stderr, "The run is in run")
+	Equal(t, "the cells", u.run("toolfit report run --format json").json("cells.#.[arm,trials,clean]").Raw, `[["cli",2,2]]`)
+	spent, _ := u.dollars("run")
+	Equal(t, "the dollars", cents(spent), "0.010")
+	Contains(t, u.run("toolfit show run note/cli/2").stdout, "echo hello")
+}
+
 func TestAMatrixAndABaselineOfAnEarlierReleaseOpen(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
@@ -102,5 +118,6 @@ func TestWhatIsLinked(t *testing.T) {
 		Lacks(t, linkedBy("toolfit/cmd/packctl"), "toolfit/internal/"+product)
 	}
 	Lacks(t, linkedBy("toolfit/internal/report"), "harness/sandbox", "support/process", "harness/trial")
+	Lacks(t, linkedBy("toolfit/cmd/toolfit"), "go.temporal.io", "gocloud.dev", "google.golang.org/grpc")
 	Contains(t, linkedBy("toolfit/cmd/toolfit"), "harness/sandbox", "support/process", "harness/trial")
 }

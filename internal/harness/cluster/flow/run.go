@@ -125,7 +125,7 @@ func (r *runner) historyIsFull() bool {
 	const (
 		fewestEvents = 7500
 		eventsForJob = 24
-		mostEvents   = 28_000
+		mostEvents   = 24_000
 		bytesOfEvent = 1000
 	)
 
