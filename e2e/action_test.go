@@ -42,6 +42,7 @@ func TestActionlintAcceptsTheActionAndTheWorkflows(t *testing.T) {
 		"toolfit/action.yml":                 text,
 		".github/workflows/steps.yml":        asWorkflow,
 		".github/workflows/pull-request.yml": pullRequest,
+		".github/workflows/test.yml":         ReadFile(t, "../.github/workflows/test.yml"),
 		".github/workflows/shards.yml":       ReadFile(t, "../examples/github-actions.yml"),
 	})
 	actionlint := Need(t, "actionlint")

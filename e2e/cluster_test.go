@@ -256,6 +256,31 @@ func TestAWorkerFinishesOnSIGTERMAndARunCanBeCancelled(t *testing.T) {
 	Equal(t, "the clean trials", resumed.json("cells.0.clean").Int(), 3)
 }
 
+func TestNoStoredTrialIsLostWhenTheWorkflowIsOutOfSight(t *testing.T) {
+	t.Parallel()
+	p := &provider{}
+	held, release := holdAt(p, func(n int) bool { return n == 1 })
+	p.start(t)
+	defer release()
+	s := newSite(t, clustertest.InMemory)
+	s.write(note(shellArm, ""))
+	worker := s.addMachine("one", 1, p)
+	const command = "toolfit-cluster run x --model claude-sonnet-4-6 --trials 2 --jobs 1 --yes --out run"
+
+	client := s.start(command)
+	<-held
+	Must(t, client.Process.Kill())
+	client.exitCode()
+	Contains(t, s.run("env TEMPORAL_NAMESPACE=temporal-system toolfit-cluster fetch run").stderr, "has no end in the store")
+	s.exits(2, "toolfit run x --out run")
+
+	release()
+	worker.log.await(t, "note/cli/2: ")
+	s.run(command)
+	Equal(t, "the trials", len(s.records("run")), 2)
+	Equal(t, "the requests, with the one that was refused", len(p.heard()), 3)
+}
+
 func TestAWorkerRunsNoTrialOfAnArmThatDiffers(t *testing.T) {
 	t.Parallel()
 	s := newSite(t, clustertest.InMemory)
@@ -318,13 +343,15 @@ func TestWhatAClusterRefuses(t *testing.T) {
 		"run x --task drew":                          `did you mean "draw"`,
 		"run x --store /srv/toolfit":                 "--store must be written like",
 		"run x --header X-Api-Key:dummy-key-1234567": "holds a credential",
-		"status x":       "has been on a cluster",
-		"cancel nothing": "Temporal knows no run nothing",
-		"fetch nothing":  "the store has no run nothing",
+		"run x --budget inf":                         "a number of dollars",
+		"status --queue=":                            "--queue is empty",
+		"status x":                                   "has been on a cluster",
+		"cancel nothing":                             "Temporal knows no run nothing",
+		"fetch nothing":                              "the store has no run nothing",
 	} {
 		Contains(t, s.exits(2, "toolfit-cluster "+command).stderr, want)
 	}
-	Contains(t, s.exits(1, "toolfit-cluster run x --store file://"+s.path("other")).stderr, "give every worker the same store")
+	Contains(t, s.exits(1, "toolfit-cluster run x --store file://"+s.path("other")).stderr, "every worker the same store")
 	Contains(t, s.exits(1, "toolfit-cluster status --temporal 127.0.0.1:1").stderr, "cannot reach Temporal at 127.0.0.1:1")
 
 	s.env = append(s.env, "PATH=/nowhere")

@@ -31,6 +31,8 @@ type provider struct {
 	commands []string
 	// stepsFromPrompt makes it run only as many of them as the prompt says, as "in N steps".
 	stepsFromPrompt bool
+	// serverTool, if set, is called with no arguments in place of the first command.
+	serverTool string
 	// refuse, if set, may answer the nth request in the model's place.
 	refuse func(n int, w http.ResponseWriter) bool
 	// midway, if set, is called in the middle of each reply.
@@ -120,7 +122,10 @@ func (p *provider) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		}
 	}
 	stop, shell := "end_turn", gjson.Get(body, `tools.#(name=="Bash").name`).Str+gjson.Get(body, `tools.#(name=="shell").name`).Str
-	if turn < p.steps(body) && shell != "" {
+	if turn == 0 && p.serverTool != "" && strings.Contains(body, `"name":"`+p.serverTool+`"`) {
+		stop = "tool_use"
+		send(`{"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"toolu_%d","name":%q,"input":{}}}`, n, p.serverTool)
+	} else if turn < p.steps(body) && shell != "" {
 		stop = "tool_use"
 		arguments, _ := json.Marshal(map[string]string{"command": p.commands[turn]})
 		send(`{"type":"content_block_start","index":0,"content_block":{"type":"tool_use","id":"toolu_%d","name":%q,"input":{}}}`, n, shell)

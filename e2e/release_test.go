@@ -1,27 +1,86 @@
 package e2e
 
 import (
+	"context"
 	"encoding/json"
+	"fmt"
+	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 
-	"toolfit/internal/packctl/tenancy"
+	"github.com/tidwall/gjson"
+
+	"toolfit/internal/harness/agent"
+	"toolfit/internal/harness/experiment"
+	"toolfit/internal/support/process"
 	. "toolfit/internal/support/testkit"
 )
 
-func TestAReleaseRunsAwayFromTheCheckout(t *testing.T) {
+var nodeSystem = runtime.GOOS + "-" + strings.Replace(runtime.GOARCH, "amd64", "x64", 1)
+
+func TestARelease(t *testing.T) {
 	t.Parallel()
 	Slow(t)
-	u, name := newUser(t), "toolfit-9.9.9-"+runtime.GOOS+"-"+runtime.GOARCH
+	dist := t.TempDir()
 	release := exec.Command("../scripts/release", "9.9.9", runtime.GOOS+"/"+runtime.GOARCH)
-	release.Env = append(os.Environ(), "DIST="+u.dir, "TRIMPATH=false") // or else everything is compiled again
+	release.Env = append(os.Environ(), "DIST="+dist, "TRIMPATH=false") // or else everything is compiled again
 	finish(t, release)
-	u.run("tar -xzf " + name + ".tar.gz")
+
+	launcher := dist + "/toolfit-9.9.9.tgz"
+	binaries := dist + "/toolfit-" + nodeSystem + "-9.9.9.tgz"
+	wheels, _ := filepath.Glob(dist + "/*.whl")
+
+	t.Run("the archive", func(t *testing.T) { tryTheArchive(newcomer(t), dist) })
+	t.Run("npm install", func(t *testing.T) {
+		u := newcomer(t)
+		u.run("env npm install --global --prefix", u.home, launcher)
+		Contains(t, u.exits(1, u.home+"/bin/toolfit --version").stderr, "install the file "+filepath.Base(binaries))
+
+		u.run("env npm install --global --prefix", u.home, launcher, binaries)
+		tryAPackage(u, []string{u.home + "/bin/toolfit"}, []string{u.home + "/bin/packctl"})
+		Contains(t, ReadFile(t, u.home, "lib/node_modules/toolfit-"+nodeSystem, "THIRD-PARTY-NOTICES.txt"), "spf13/cobra", "The Go Authors")
+		for _, name := range []string{"toolfit", "toolfit-" + nodeSystem} {
+			Equal(t, name, u.run("env npm pkg get private license scripts dependencies --json --prefix", u.home+"/lib/node_modules/"+name).json("@ugly").Raw,
+				`{"private":true}`)
+		}
+	})
+	t.Run("npx", func(t *testing.T) {
+		npx := func(program string) []string {
+			return []string{"npx", "--yes", "--package", launcher, "--package", binaries, program}
+		}
+		tryARelay(newcomer(t), npx("toolfit"))
+	})
+	t.Run("uvx", func(t *testing.T) {
+		u := newcomer(t)
+		tryAPackage(u, []string{"uvx", "--from", wheels[0], "toolfit"}, []string{"uvx", "--from", wheels[0], "packctl"})
+		Contains(t, u.run("python3 -c", "import sys, zipfile; print(zipfile.ZipFile(sys.argv[1]).read('toolfit-9.9.9.dist-info/METADATA'))", wheels[0]).stdout,
+			"Private :: Do Not Upload")
+	})
+}
+
+// newcomer has Node.js, uv and the system's programs, but no Go, no checkout and no registry.
+func newcomer(t *testing.T) *user {
+	u := newUser(t)
+	tools := t.TempDir()
+	for _, name := range []string{"node", "npm", "npx", "uv", "uvx"} {
+		Must(t, os.Symlink(Need(t, name), filepath.Join(tools, name)))
+	}
+	u.env = []string{"HOME=" + u.home, "PATH=" + tools + ":/usr/bin:/bin",
+		"npm_config_offline=true", "npm_config_update_notifier=false", "npm_config_audit=false", "UV_OFFLINE=1"}
+	return u
+}
+
+func tryTheArchive(u *user, dist string) {
+	t := u.t
+	name := "toolfit-9.9.9-" + runtime.GOOS + "-" + runtime.GOARCH
+	u.run("tar -xzf " + dist + "/" + name + ".tar.gz")
 	u.env = []string{"HOME=" + u.home, "PATH=" + u.path(name) + ":/usr/bin:/bin"}
+	Contains(t, ReadFile(t, u.path(name), "THIRD-PARTY-NOTICES.txt"), "go.temporal.io/sdk", "genai-prices")
 	for _, program := range []string{"toolfit", "packctl", "toolfit-cluster"} {
 		Contains(t, u.run("bash -c", program+" --version").stdout, "9.9.9")
 		Contains(t, u.run("bash -c", program+" completion zsh").stdout, "#compdef "+program)
@@ -35,77 +94,82 @@ func TestAReleaseRunsAwayFromTheCheckout(t *testing.T) {
 	Contains(t, u.follow("docs/packctl.md"), "455 deleted")
 }
 
-// What a release stored must open in every later one. The samples are never written again.
-func TestFormat1StillOpens(t *testing.T) {
-	t.Parallel()
-	u := newUser(t)
-	Must(t, os.CopyFS(u.dir, os.DirFS("testdata/format-1")))
-	Equal(t, "the run's cells", u.run("toolfit report run --format json").json("cells.#.[arm,clean,mean_clean_tokens]").Raw, strings.TrimSpace(ReadFile(t, u.path("cells.json"))))
-	Equal(t, "the cells from CSV", u.run("toolfit report trials.csv --format json").json("cells.#.[arm,clean,mean_clean_tokens]").Raw, strings.TrimSpace(ReadFile(t, u.path("cells.json"))))
-	Contains(t, u.run("toolfit report run --format html").stdout, "hello")
-	u.run("toolfit rescore run --dry-run")
-	Equal(t, "the requests in the transcripts", u.run("toolfit profile run --format json").json("totals.requests").Int(), 3)
-	Equal(t, "clean trials", u.run("toolfit run experiment --trials 1 --prices prices.yaml --format json").json("cells.#.clean").Raw, "[0,1]")
+// tryAPackage takes the command lines that start its two programs.
+func tryAPackage(u *user, toolfit, packctl []string) {
+	t := u.t
+	Contains(t, u.run("env", append(packctl, "--version")...).stdout, "packctl version 9.9.9")
+	u.exits(2, "env", append(toolfit, "no-such-command")...)
+	Equal(t, "the tools", u.run("env", append(toolfit, "inspect", "--format", "json", "--", "node", notesServer(u))...).json("servers.0.tools.#").Int(), 4)
 
-	Contains(t, u.run("toolfit run experiment --trials 2 --out run").stderr, "Resuming: 2 of 4")
+	u.run("env", append(toolfit, "run", "install", "--task", "install_small", "--min-clean", "100%", "--out", "run")...)
+	Equal(t, "the isolation", u.records("run")["install_small/script/1"].Isolation, "sandbox")
 
-	var stamped tenancy.Objects
-	Must(t, json.Unmarshal([]byte(ReadFile(t, u.path("tenancy.json"))), &stamped))
-	s, _ := sample(t, stamped)
-	u.write(map[string]string{"target.yaml": strings.Replace(ReadFile(t, u.path("target.yaml")), "URL", s.url, 1)})
-	u.env = append(u.env, "PACKCTL_STATE="+u.path("state"))
-	reports, _ := filepath.Glob(u.path("state/reports/*.json"))
-	Contains(t, u.run("packctl show fields/size --plan "+strings.TrimSuffix(filepath.Base(reports[0]), ".json")).stdout, "fields/size (Size): create; done")
-	i := install{u, " pack --target target.yaml"}
-	i.expect(i.plan("discover"), "0/0/0/4/0")
-	i.edit("fields.json", `"label": "Größe"`, `"type": "text"`)
-	i.expect(i.plan("discover"), "0/1/0/3/0")
-	uninstall := i.apply(0, "uninstall")
-	Equal(t, "deleted and released", uninstall.json("[delete,release]").Raw, "[3,1]")
-}
-
-func TestAStoreOfFormat1Opens(t *testing.T) {
-	t.Parallel()
-	Slow(t)
-	u := newUser(t)
-	Must(t, os.CopyFS(u.dir, os.DirFS("testdata/cluster-format-1")))
-	store := " --store file://" + u.path("store")
-
-	u.run("toolfit-cluster fetch x-20261230-092154-vnkl --out run" + store)
-	Must(t, os.Rename(u.path("cluster.json"), u.path("run/cluster.json")))
-	Contains(t, u.run("toolfit-cluster fetch run"+store).stderr, "The run is in run")
-	Equal(t, "the cells", u.run("toolfit report run --format json").json("cells.#.[arm,trials,clean]").Raw, `[["cli",2,2]]`)
-	spent, _ := u.dollars("run")
-	Equal(t, "the dollars", cents(spent), "0.010")
-	Contains(t, u.run("toolfit show run note/cli/2").stdout, "echo hello")
-}
-
-func TestAMatrixAndABaselineOfAnEarlierReleaseOpen(t *testing.T) {
-	t.Parallel()
-	u := newUser(t)
-	Must(t, os.CopyFS(u.dir, os.DirFS("testdata/format-2")))
-
-	for _, stored := range []string{"run", "baseline.json"} {
-		o := u.run("toolfit report --format json " + stored)
-		Equal(t, stored+": the cells", o.json("cells.#.[model,arm,clean]").Raw, `[["reference","shell",1],["reference:gpt-5","shell",1]]`)
-		Equal(t, stored+": the floors", o.json("drivers.#.rule.floor").Raw, "[0.9,0.9]")
+	// A terminal's Ctrl-C goes to the whole group, and any other signal to the launcher alone.
+	for name, send := range map[string]func(pid int) error{
+		"Ctrl-C":  func(pid int) error { return syscall.Kill(-pid, syscall.SIGINT) },
+		"SIGTERM": func(pid int) error { return syscall.Kill(pid, syscall.SIGTERM) },
+	} {
+		cmd := u.command("env", append(toolfit, "run", "install", "--trials", "100", "--out", name)...)
+		cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
+		running := u.launch(cmd)
+		running.said.await(t, ": clean")
+		Must(t, send(cmd.Process.Pid))
+		Equal(t, "the exit code after "+name, running.exitCode(), 1)
+		Contains(t, running.said.String(), "to resume, repeat the command")
 	}
-	Contains(t, u.run("toolfit compare baseline.json run --max-cost-rise 0").stdout, "Nothing that the manifests record")
+	tryARelay(u, toolfit)
 }
 
-func TestAPackAndATenancyOfFormat2Open(t *testing.T) {
-	t.Parallel()
-	var stored tenancy.Objects
-	Must(t, json.Unmarshal([]byte(ReadFile(t, "testdata/format-2/tenancy.json")), &stored))
-	s, _ := sample(t, stored)
-	i := newInstall(t, s, filesIn(t, "testdata/format-2/pack"))
-	i.expect(i.plan("discover"), "0/0/0/2/0")
+// notesServer returns a path of the user's own, by which its processes are known.
+func notesServer(u *user) string {
+	u.write(map[string]string{"notes.js": ReadFile(u.t, "testdata/notes.js")})
+	u.env = append(u.env, "NOTES_TOKEN=tok-5b1e9c77d0")
+	return u.path("notes.js")
+}
 
-	s.call("PATCH /api/lookups/sizes", `{"name": "Theirs"}`)
-	i.edit("assets/note.txt", "Small", "Large")
-	i.expect(i.apply(0, "deploy"), "0/1/0/1/0")
-	Equal(t, "the merged object", s.call("GET /api/lookups/sizes").Get("data.[name,values]").Raw, `["Theirs",["Large\n"]]`)
-	i.expect(i.apply(0, "uninstall"), "0/0/2/0/0")
+// tryARelay has real Claude Code start one, in a network that has only the provider.
+func tryARelay(u *user, toolfit []string) {
+	t := u.t
+	needSandbox(t)
+	p := &provider{serverTool: "mcp__notes__list_notes"}
+	p.start(t)
+	server := notesServer(u)
+	entry := map[string]any{"command": toolfit[0], "args": append(toolfit[1:], "relay", "--", "node", server)}
+	config, _ := json.Marshal(map[string]any{"mcpServers": map[string]any{"notes": entry}})
+
+	recipe, err := agent.Load("claude-code")
+	Must(t, err)
+	pinned, _ := experiment.ParseNPM(recipe.NPM)
+	claude := fmt.Sprintf("%s/%s-%s/claude", NPM(t, pinned.Name, pinned.Version).Modules, pinned.Name, nodeSystem)
+	self, err := process.Self()
+	Must(t, err)
+
+	var said syncedText
+	code, err := process.Run(context.Background(), process.Command{
+		Argv: []string{claude, "--print", "--model", "claude-sonnet-4-6", "--strict-mcp-config", "--mcp-config", string(config),
+			"--tools", "", "--allowedTools", "mcp__notes"},
+		Env: append(u.env, "ANTHROPIC_BASE_URL="+p.URL, "ANTHROPIC_API_KEY="+providerKey, "ENABLE_TOOL_SEARCH=false",
+			"MCP_CONNECTION_NONBLOCKING=false", "MCP_CONNECT_TIMEOUT_MS=120000", "MCP_TIMEOUT=120000",
+			"DISABLE_AUTOUPDATER=1", "DISABLE_TELEMETRY=1", "DISABLE_ERROR_REPORTING=1", "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1"),
+		Dir:    u.dir,
+		Stdin:  strings.NewReader("List the notes."),
+		Stdout: &said,
+		Stderr: &said,
+		// With no process namespace, nothing but the launcher and the relay can end what they have started.
+		Jail: &process.Jail{
+			Launcher: []string{Need(t, "bwrap"), "--dev-bind", "/", "/", "--unshare-net", "--", self},
+			Ports:    []int{p.Listener.Addr().(*net.TCPAddr).Port},
+		},
+	})
+	if err != nil || code != 0 {
+		t.Fatalf("Claude Code ends with %d, %v: %s", code, err, said.String())
+	}
+
+	heard := p.heard()
+	last := gjson.Parse(heard[len(heard)-1])
+	Contains(t, last.Get("tools.#.name").Raw, "mcp__notes__relay_query")
+	Contains(t, last.Get(`messages.#.content|@flatten|#(type=="tool_result").content`).Raw, `"[]`)
+	eventually(t, "the end of the launcher, the relay and the server", func() bool { return len(processes(t, server)) == 0 })
 }
 
 // The linter holds each package's own imports to its layer. This holds what is linked through them.

@@ -3,6 +3,7 @@ package fix
 import (
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -44,6 +45,9 @@ func (p *Plan) addEntry(o Options, t *target, wanted mcpconfig.Fix) error {
 		if t.isShared {
 			program = "toolfit"
 			p.Notes = append(p.Notes, "Whoever uses this file now needs toolfit on their PATH.")
+		} else if inLaunchersCache.MatchString(program) {
+			p.Notes = append(p.Notes, "This toolfit is in the cache of npx or uvx, and the server will not start once that is cleared. "+
+				"To prevent that, install toolfit with npm install --global or uv tool install, and make the fix with that one.")
 		}
 		more, err := p.behindRelay(t, entry, program, relayArguments(wanted))
 		if err != nil {
@@ -173,3 +177,5 @@ func (p *Plan) remoteBehindRelay(t *target, entry table, program string, argumen
 	return append(edits,
 		entry.rename(key, "command"), entry.set(key, quote(program)), entry.addAfter(key, "args", "["+strings.Join(words, ", ")+"]")), nil
 }
+
+var inLaunchersCache = regexp.MustCompile(`[/\\](_npx|archive-v\d+|environments-v\d+)[/\\]`)

@@ -9,7 +9,7 @@ import (
 	"reflect"
 	"slices"
 
-	"github.com/google/renameio/v2"
+	"github.com/google/renameio/v2/maybe"
 
 	"toolfit/internal/support/plainjson"
 	"toolfit/internal/support/usererror"
@@ -66,7 +66,7 @@ func (j *journal) write() error {
 	if err := os.MkdirAll(filepath.Dir(j.path), 0o700); err != nil {
 		return err
 	}
-	return renameio.WriteFile(j.path, plainjson.Indented(j), 0o600)
+	return maybe.WriteFile(j.path, plainjson.Indented(j), 0o600)
 }
 
 func remember(r record) error {

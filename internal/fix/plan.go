@@ -8,7 +8,7 @@ import (
 	"strings"
 	"unicode/utf8"
 
-	"github.com/google/renameio/v2"
+	"github.com/google/renameio/v2/maybe"
 
 	"toolfit/internal/support/mcpconfig"
 	"toolfit/internal/support/usererror"
@@ -114,5 +114,5 @@ func (f *file) write() error {
 	if real, err := filepath.EvalSymlinks(path); err == nil {
 		path = real
 	}
-	return renameio.WriteFile(path, []byte(f.mark+f.after), 0o644, renameio.WithExistingPermissions())
+	return maybe.WriteFile(path, []byte(f.mark+f.after), 0o644) // a file that is there keeps its mode
 }

@@ -8,6 +8,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -64,6 +65,9 @@ func (s *starter) prepare(ctx context.Context) (process.Command, []packages.Unbu
 	env := map[string]string{}
 	for _, pair := range os.Environ() {
 		name, value, _ := strings.Cut(pair, "=")
+		if runtime.GOOS == "windows" { // where letter case does not count, and PATH is usually Path
+			name = strings.ToUpper(name)
+		}
 		env[name] = value
 	}
 	maps.Copy(env, s.entry.Env)
@@ -73,7 +77,7 @@ func (s *starter) prepare(ctx context.Context) (process.Command, []packages.Unbu
 		return process.Command{}, nil, fmt.Errorf("there is no folder %s, which is its cwd", dir)
 	}
 	argv := s.entry.Argv()
-	if strings.Contains(argv[0], "/") {
+	if filepath.Base(argv[0]) != argv[0] {
 		argv[0] = locate(argv[0], dir)
 	}
 
@@ -108,9 +112,9 @@ func (s *starter) prepare(ctx context.Context) (process.Command, []packages.Unbu
 
 	s.packages = installed.Versions
 	if installed.Interpreter != "" {
-		env["PATH"] = filepath.Dir(installed.Interpreter) + ":" + env["PATH"]
+		env["PATH"] = filepath.Dir(installed.Interpreter) + string(os.PathListSeparator) + env["PATH"]
 	} else if installed.Dir != "" {
-		env["PATH"] = filepath.Join(installed.Dir, ".bin") + ":" + env["PATH"]
+		env["PATH"] = filepath.Join(installed.Dir, ".bin") + string(os.PathListSeparator) + env["PATH"]
 	}
 	argv = append([]string{installed.Program}, argv[launch.Words:]...)
 	return process.Command{Argv: argv, Env: process.Environ(env), Dir: dir}, installed.Unbuilt, nil

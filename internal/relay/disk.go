@@ -57,6 +57,8 @@ func (d *disk) local(name string) (string, error) {
 	if !filepath.IsLocal(local) {
 		return "", fmt.Errorf("%s is outside %s, the only folder that the relay reads", name, d.dir)
 	}
+
+	local = filepath.ToSlash(local)
 	if strings.Contains("/"+strings.TrimPrefix(local, Results+"/"), "/.") {
 		return "", fmt.Errorf("%s is a hidden file, or in a hidden folder, and the relay reads none", name)
 	}

@@ -40,7 +40,7 @@ func (a Address) Cancel(ctx context.Context, given string, out io.Writer) error 
 	waiting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	_ = temporal.GetWorkflow(waiting, name, "").Get(waiting, nil) // a cancelled workflow ends in an error
-	if described, err = describe(ctx, temporal, name); err != nil {
+	if described, err = describe(context.WithoutCancel(ctx), temporal, name); err != nil {
 		return err
 	}
 

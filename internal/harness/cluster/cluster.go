@@ -46,6 +46,9 @@ type Address struct {
 
 // dial connects to Temporal with the namespace, TLS and API key of the SDK's configuration. The SDK's warnings go to sdkLog.
 func (a Address) dial(ctx context.Context, sdkLog io.Writer) (client.Client, error) {
+	if a.Queue == "" {
+		return nil, usererror.Errorf("--queue is empty; name one, or leave it out for %s", DefaultQueue)
+	}
 	options, err := envconfig.LoadDefaultClientOptions()
 	if err != nil {
 		return nil, usererror.Errorf("Temporal's configuration: %v", err)
@@ -150,14 +153,18 @@ func askProgress(ctx context.Context, temporal client.Client, run string, heard 
 	return p, err
 }
 
-// workersOn names those that have asked a queue for work in the last few minutes.
+// workersOn names those that have asked a queue for work lately. One that has nothing to do asks once a minute.
 func workersOn(ctx context.Context, temporal client.Client, queue string) (names []string, err error) {
+	const lately = 2 * time.Minute
+
 	ctx, cancel := context.WithTimeout(ctx, callTime)
 	defer cancel()
 
 	described, err := temporal.DescribeTaskQueue(ctx, queue, enums.TASK_QUEUE_TYPE_WORKFLOW)
 	for _, poller := range described.GetPollers() {
-		names = append(names, poller.GetIdentity())
+		if time.Since(poller.GetLastAccessTime().AsTime()) < lately {
+			names = append(names, poller.GetIdentity())
+		}
 	}
 	slices.Sort(names)
 	return slices.Compact(names), err

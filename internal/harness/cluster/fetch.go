@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"path/filepath"
@@ -66,11 +67,15 @@ func (a Address) Fetch(ctx context.Context, o FetchOptions) (dir string, err err
 		return dir, nil
 	}
 
-	if err := f.follow(ctx); err != nil {
+	err = f.follow(ctx)
+	if ctx.Err() != nil {
+		return "", fmt.Errorf("interrupted; the run goes on, and %s has its trials so far", dir)
+	}
+	if err != nil {
 		return "", err
 	}
 	if err := f.conclude(); err != nil { // that is news of the run, and no failure to fetch it
-		f.progress.Say("The command run has ended thus: " + err.Error())
+		f.progress.Say("The run is fetched, but it is not complete: " + err.Error())
 	}
 	return dir, nil
 }

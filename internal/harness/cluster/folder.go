@@ -78,8 +78,7 @@ func (f *folder) turnTo(start store.Start, plan *store.Plan) error {
 	return nil
 }
 
-// fetch gives the folder all that the store has of its run, start by start. A start that it has
-// concluded is left alone, since the run may have been resumed or rescored here since.
+// fetch gives the folder all that the store has of its run, start by start.
 func (f *folder) fetch(ctx context.Context, isGoing bool) error {
 	starts, err := f.store.Planned(ctx, f.link.Run)
 	if err != nil {
@@ -95,8 +94,9 @@ func (f *folder) fetch(ctx context.Context, isGoing bool) error {
 	}
 
 	for _, start := range starts {
-		isWhole := start.Number < f.link.Start || start.Number == f.link.Start && f.link.Concluded
+		isWhole, err := f.hasAllOf(ctx, start)
 		switch {
+		case err != nil:
 		case !isWhole:
 			err = f.fetchStart(ctx, start, newest, isGoing && start == latest)
 		case start == latest:
@@ -109,6 +109,20 @@ func (f *folder) fetch(ctx context.Context, isGoing bool) error {
 		}
 	}
 	return nil
+}
+
+// hasAllOf reports whether a start can be left alone, as it must be once the run has been resumed or rescored here.
+// One that has no ending never can: its workflow may only have been out of sight, and its workers may have stored more.
+func (f *folder) hasAllOf(ctx context.Context, start store.Start) (bool, error) {
+	if start.Number >= f.link.Start {
+		return start.Number == f.link.Start && f.link.Concluded, nil
+	}
+
+	_, err := f.store.Ending(ctx, start)
+	if errors.Is(err, fs.ErrNotExist) {
+		return false, nil
+	}
+	return err == nil, err
 }
 
 func (f *folder) fetchStart(ctx context.Context, start store.Start, newest *store.Plan, isGoing bool) error {
@@ -220,7 +234,7 @@ func (f *folder) takeOne(ctx context.Context, key record.Key) (*record.Trial, er
 	}
 
 	t := result.Record
-	if held := f.errored[key]; held != nil && held.Started.Equal(t.Started) {
+	if held := f.errored[key]; held != nil && !replaces(t, held) {
 		return t, nil
 	}
 	files, err := f.store.Files(ctx, result)
@@ -228,6 +242,14 @@ func (f *folder) takeOne(ctx context.Context, key record.Key) (*record.Trial, er
 		return nil, err
 	}
 	return t, record.Replace(part.In(f.dir), t, files)
+}
+
+// replaces reports whether a stored record is news beside an error that the folder holds. That may be the same trial, withdrawn.
+func replaces(stored, held *record.Trial) bool {
+	if stored.Error != "" {
+		return stored.Started.After(held.Started)
+	}
+	return !stored.Started.Equal(held.Started)
 }
 
 // finish takes the rest of a start whose workflow has ended.
@@ -239,6 +261,10 @@ func (f *folder) finish(ctx context.Context, tell func(*record.Trial)) error {
 	if err := f.takeAll(ctx, tell); err != nil {
 		return err
 	}
+	if f.ending == nil {
+		return nil
+	}
+
 	if err := f.plan.Close(f.dir); err != nil {
 		return err
 	}
@@ -281,8 +307,8 @@ func (f *folder) takeSpend(ctx context.Context) error {
 // conclude says how the latest start has ended, as a run on this machine does.
 func (f *folder) conclude() error {
 	if f.ending == nil {
-		return fmt.Errorf("the run's workflow was terminated, or Temporal has lost it. "+
-			"Its results so far are kept; to resume, repeat the command with --out %s", f.dir)
+		return fmt.Errorf("the run has no end in the store, and this Temporal namespace is not running it. Its results so far are kept. "+
+			"If it was terminated or lost, resume it by repeating toolfit-cluster run with --out %s", f.dir)
 	}
 
 	var ending run.Ending

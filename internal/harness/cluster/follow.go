@@ -3,6 +3,7 @@ package cluster
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
 	"time"
 
@@ -29,10 +30,11 @@ type follower struct {
 // follow returns once the start has ended and the folder has all of it, or ctx ends.
 func (f *folder) follow(ctx context.Context) error {
 	w := &follower{folder: f}
-	if !f.link.Concluded {
-		if err := w.watch(ctx); err != nil {
-			return err
-		}
+	if f.link.Concluded {
+		return nil
+	}
+	if err := w.watch(ctx); err != nil {
+		return err
 	}
 
 	if f.ending != nil {
@@ -113,6 +115,10 @@ func (w *follower) look(ctx context.Context) (isOver bool, err error) {
 	}
 	w.progress.Running(running)
 
+	if err := stuck(described); err != nil {
+		return false, err
+	}
+
 	p, err := askProgress(ctx, w.temporal, w.start.Run, w.heard)
 	if err != nil {
 		return false, err
@@ -130,6 +136,18 @@ func (w *follower) look(ctx context.Context) (isOver bool, err error) {
 		w.say(p.Notes)
 	}
 	return false, err
+}
+
+// stuck returns why some bookkeeping fails again and again, which Temporal goes on trying without a word.
+func stuck(described *workflowservice.DescribeWorkflowExecutionResponse) error {
+	const patience = 8 // attempts, which take about half a minute
+
+	for _, pending := range described.GetPendingActivities() {
+		if pending.GetAttempt() > patience {
+			return fmt.Errorf("on the worker %s: %s", pending.GetLastWorkerIdentity(), pending.GetLastFailure().GetMessage())
+		}
+	}
+	return nil
 }
 
 // expect raises the number of trials that the start is known to have.

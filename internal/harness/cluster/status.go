@@ -17,7 +17,7 @@ import (
 
 // A Status is what Temporal knows of a cluster.
 type Status struct {
-	// Workers names those that have asked for work in the last few minutes.
+	// Workers names those that have asked for work in the last two minutes.
 	Workers []string     `json:"workers"`
 	Runs    []*RunStatus `json:"runs"`
 }

@@ -106,7 +106,7 @@ func (a Address) newSubmission(ctx context.Context, o run.Options) (*submission,
 		return nil, err
 	}
 	e := draft.Experiment()
-	archive, err := store.Pack(e.Dir, o.Out, c.store.Dir)
+	archive, err := store.Pack(e.Dir, append(draft.CredentialFiles(), o.Out, c.store.Dir)...)
 	if err != nil {
 		c.close()
 		return nil, err
@@ -219,7 +219,7 @@ func (s *submission) survey(ctx context.Context, start store.Start) (*run.Survey
 	if len(workers) == 0 {
 		s.draft.Progress().Say(fmt.Sprintf("Waiting for a worker on the queue %s. Start one with toolfit-cluster worker.", s.queue))
 	} else {
-		s.draft.Progress().Say(fmt.Sprintf("The queue has %s. One of them installs and tries the arms.", phrase.Count(len(workers), "worker")))
+		s.draft.Progress().Say(fmt.Sprintf("The queue has lately had %s. The first that is free installs and tries the arms.", phrase.Count(len(workers), "worker")))
 	}
 
 	options := client.StartWorkflowOptions{ID: "survey " + start.String(), TaskQueue: s.queue, WorkflowExecutionTimeout: longestSurvey}
@@ -239,7 +239,7 @@ func (s *submission) survey(ctx context.Context, start store.Start) (*run.Survey
 	case err != nil:
 		return nil, fmt.Errorf("no worker has tried the arms: %w", err)
 	case refusal.BadInput:
-		return nil, usererror.Errorf("%s", refusal.Reason)
+		return nil, usererror.Errorf("%s\nA worker has only the experiment's folder, and its own variables.", refusal.Reason)
 	case refusal.Reason != "":
 		return nil, errors.New(refusal.Reason)
 	}

@@ -4,6 +4,7 @@ package flags
 import (
 	"context"
 	"errors"
+	"math"
 	"os"
 	"slices"
 	"strings"
@@ -114,6 +115,8 @@ func (r *runFlags) parse(cmd *cobra.Command) (o run.Options, err error) {
 		return o, usererror.Errorf("--trials must be 1 or more")
 	case given("budget") && !(o.Budget > 0):
 		return o, usererror.Errorf("--budget must be above 0")
+	case math.IsInf(o.Budget, 1):
+		return o, usererror.Errorf("--budget must be a number of dollars; pass --yes for no limit")
 	}
 
 	switch {

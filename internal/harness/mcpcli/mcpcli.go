@@ -13,6 +13,7 @@ import (
 
 	"toolfit/internal/support/cli"
 	"toolfit/internal/support/plainjson"
+	"toolfit/internal/support/process"
 	"toolfit/internal/support/shellword"
 )
 
@@ -53,11 +54,7 @@ func Install(in Installation) error {
 	start := shellword.Join(in.Self, Command, in.Program, filepath.Join(in.BinInside, settingsDir), in.Name)
 	path := filepath.Join(in.Bin, in.Name)
 	_ = os.Remove(path) // it may be a link to a program of the machine's
-
-	// A process that is forked while the file is open would keep it from being run.
-	syscall.ForkLock.RLock()
-	defer syscall.ForkLock.RUnlock()
-	return os.WriteFile(path, []byte("#!/bin/sh\nexec "+start+` "$@"`+"\n"), 0o700)
+	return process.WriteScript(path, "#!/bin/sh\nexec "+start+` "$@"`+"\n")
 }
 
 // Main becomes mcp2cli for one server. It returns only if it cannot, with an exit code.

@@ -1,11 +1,14 @@
 package run
 
 import (
+	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 
 	"toolfit/internal/harness/experiment"
+	"toolfit/internal/harness/surface"
 	"toolfit/internal/support/redact"
 	"toolfit/internal/support/usererror"
 )
@@ -18,8 +21,8 @@ func (s *session) checkNoCredential() error {
 	if holdsCredential("", s.BaseURL) {
 		return usererror.Errorf("--base-url holds a credential, which would be uploaded; %s", remedy)
 	}
-	for name := range s.Header {
-		if holdsCredential(name, s.Header.Get(name)) {
+	for name, values := range s.Header {
+		if slices.ContainsFunc(values, func(value string) bool { return holdsCredential(name, value) }) {
 			return usererror.Errorf("--header %s holds a credential, which would be uploaded; %s", name, remedy)
 		}
 	}
@@ -70,13 +73,25 @@ func anyHoldsCredential(settings map[string]string) bool {
 	return false
 }
 
-// hasLiteral reports whether one of some secrets stands in a text of the settings that has no variable.
+var variable = regexp.MustCompile(`\$\{[^}]*\}`)
+
+// hasLiteral reports whether one of some secrets stands in a text of the settings, and not in one of its variables.
 func hasLiteral(settings any, secrets []string) bool {
 	for _, text := range experiment.Texts(settings) {
-		holds := func(secret string) bool { return secret != "" && strings.Contains(text, secret) }
-		if !strings.Contains(text, "${") && slices.ContainsFunc(secrets, holds) {
+		text = variable.ReplaceAllString(text, "\x00")
+		if slices.ContainsFunc(secrets, func(secret string) bool { return secret != "" && strings.Contains(text, secret) }) {
 			return true
 		}
 	}
 	return false
+}
+
+// CredentialFiles returns the paths of those from which the experiment reads its variables. They must not be uploaded.
+func (d *Draft) CredentialFiles() (paths []string) {
+	e := d.session.experiment
+	home, _ := os.UserHomeDir()
+	for _, borrowed := range e.Variables {
+		paths = append(paths, surface.Locate(borrowed.File, e.Dir, home))
+	}
+	return paths
 }

@@ -71,8 +71,8 @@ func checkNotOnCluster(dir string) error {
 	if err != nil || link == nil || link.Concluded {
 		return err
 	}
-	return usererror.At(dir, 0, "this run was started on a cluster, and may still be going; "+
-		"wait for its end with toolfit-cluster fetch --wait, after toolfit-cluster cancel if it is to stop")
+	return usererror.At(dir, 0, "this run was started on a cluster, and the folder does not have its end; get that with "+
+		"toolfit-cluster fetch --wait, or delete %s if the cluster is gone", record.LinkFile)
 }
 
 func holdsRun(dir string) bool {

@@ -4,6 +4,7 @@ import (
 	"net/http"
 	"path/filepath"
 	"slices"
+	"strings"
 	"time"
 
 	"toolfit/internal/harness/agent"
@@ -43,6 +44,9 @@ type Request struct {
 
 func (s *session) request() (Request, error) {
 	if err := s.checkNoCredential(); err != nil {
+		return Request{}, err
+	}
+	if err := s.checkSkillsAreInside(); err != nil {
 		return Request{}, err
 	}
 	agents, err := s.portableAgents()
@@ -106,6 +110,19 @@ func (r Request) options(dir string) Options {
 		GitHubOwner: r.GitHubOwner,
 		GitHubHost:  r.GitHubHost,
 	}
+}
+
+// checkSkillsAreInside lets an absolute path pass, since the workers may have that too.
+func (s *session) checkSkillsAreInside() error {
+	for _, arm := range s.arms {
+		for _, path := range arm.Skill {
+			if strings.HasPrefix(filepath.Clean(path), "..") {
+				return s.experiment.At(arm.Key("skill"), "workers get only the experiment's folder; "+
+					"move %s into it, or put a link to it there, and name that", path)
+			}
+		}
+	}
+	return nil
 }
 
 // portableAgents returns the agents, with each recipe's path from the experiment's folder.

@@ -3,6 +3,7 @@ package run
 import (
 	"context"
 	"errors"
+	"runtime"
 	"slices"
 
 	"golang.org/x/sync/semaphore"
@@ -51,6 +52,9 @@ func newSession(o Options) (*session, error) {
 
 // newSessionHere is for a machine that will run trials. It fills in the variables of the headers, and finds the sandbox.
 func newSessionHere(o Options, withoutSandbox bool) (s *session, err error) {
+	if runtime.GOOS == "windows" {
+		return nil, usererror.Errorf("trials need Linux or macOS; install WSL with \"wsl --install\", and use toolfit for Linux inside it")
+	}
 	if o.Header, err = envvar.ExpandHeader(o.Header); err != nil {
 		return nil, err
 	}

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"path/filepath"
 	"sync"
-	"syscall"
 	"time"
 
 	"toolfit/internal/harness/cause"
@@ -85,26 +84,13 @@ func (w *Workspace) checkMachine(limits Limits) error {
 	return nil
 }
 
-func isFull(dir string) bool {
-	var disk syscall.Statfs_t
-	if syscall.Statfs(dir, &disk) != nil || disk.Blocks == 0 {
-		return false
-	}
-
-	outOfSpace := disk.Bavail*uint64(disk.Bsize) < megabyte
-	outOfFiles := disk.Files > 0 && disk.Ffree == 0
-	return outOfSpace || outOfFiles
-}
-
-// diskUsed counts blocks, since a sparse file takes less than its size.
 func diskUsed(dir string) (bytes int64) {
-	const blockSize = 512
 	_ = filepath.WalkDir(dir, func(_ string, entry fs.DirEntry, err error) error {
 		if err != nil {
 			return nil //nolint:nilerr // files come and go while programs run
 		}
 		if info, err := entry.Info(); err == nil {
-			bytes += info.Sys().(*syscall.Stat_t).Blocks * blockSize
+			bytes += sizeOnDisk(info)
 		}
 		return nil
 	})

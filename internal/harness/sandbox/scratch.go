@@ -6,7 +6,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"sync/atomic"
-	"syscall"
 
 	"github.com/gofrs/flock"
 )
@@ -54,7 +53,7 @@ func NewScratch() (*Scratch, error) {
 func removeAbandoned(base string) {
 	owners, _ := filepath.Glob(filepath.Join(base, "toolfit-*", ownerFile))
 	for _, path := range owners {
-		owner := flock.New(path, flock.SetFlag(os.O_RDWR|syscall.O_NOFOLLOW))
+		owner := flock.New(path, flock.SetFlag(os.O_RDWR|noFollow))
 		if abandoned, _ := owner.TryLock(); abandoned {
 			RemoveAll(filepath.Dir(path))
 			owner.Close()

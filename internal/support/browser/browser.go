@@ -12,8 +12,11 @@ import (
 // Open shows an address in the program that BROWSER names, or else in the system's. The caller prints the address, in case neither starts.
 func Open(address string) {
 	opener := "xdg-open"
-	if runtime.GOOS == "darwin" {
+	switch runtime.GOOS {
+	case "darwin":
 		opener = "open"
+	case "windows":
+		opener = "rundll32 url.dll,FileProtocolHandler"
 	}
 
 	words := strings.Fields(cmp.Or(strings.TrimSpace(os.Getenv("BROWSER")), opener))

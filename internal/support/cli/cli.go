@@ -14,6 +14,7 @@ import (
 	"slices"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -31,6 +32,10 @@ const (
 	Refused  = 3 // and nothing was written
 )
 
+// echoTime is how long a further signal is taken for the same one. A launcher such as
+// npx gets the terminal's Ctrl-C as we do, and passes it on to us too.
+const echoTime = 500 * time.Millisecond
+
 // ErrReported is a failure that the command's output has already told of.
 var ErrReported = errors.New("failed")
 
@@ -43,7 +48,7 @@ func (r Refusal) Error() string { return string(r) }
 func Main(root *cobra.Command, args []string) int {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	context.AfterFunc(ctx, stop) // a second Ctrl-C ends us at once
+	context.AfterFunc(ctx, func() { time.AfterFunc(echoTime, stop) }) // a second Ctrl-C ends us at once
 
 	// An error that comes before the command has begun is one of usage.
 	began := false

@@ -18,6 +18,7 @@ import (
 	"toolfit/internal/support/cachedir"
 	"toolfit/internal/support/display"
 	"toolfit/internal/support/fingerprint"
+	"toolfit/internal/support/process"
 	"toolfit/internal/support/redact"
 )
 
@@ -88,7 +89,7 @@ func (s step) run(ctx context.Context) (string, error) {
 	}
 
 	var complaint bytes.Buffer
-	cmd := exec.CommandContext(ctx, installer, s.argv[1:]...)
+	cmd := process.Direct(ctx, s.argv)
 	cmd.Dir = s.dir
 	cmd.Stdin = strings.NewReader(s.stdin)
 	cmd.Stderr = &complaint

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -23,7 +24,18 @@ type PythonPackage struct {
 }
 
 // Python returns the environment's interpreter.
-func (p *PythonPackage) Python() string { return filepath.Join(p.Dir, "bin", "python") }
+func (p *PythonPackage) Python() string { return programIn(p.Dir, "python") }
+
+// programIn returns the path of an environment's program, or of its folder of programs if the name is empty.
+func programIn(environment, name string) string {
+	if runtime.GOOS != "windows" {
+		return filepath.Join(environment, "bin", name)
+	}
+	if name != "" && filepath.Ext(name) == "" {
+		name += ".exe"
+	}
+	return filepath.Join(environment, "Scripts", name)
+}
 
 // minPython is what the MCP project's SDK needs. uv fetches one where the machine has none.
 const minPython = ">=3.10"
@@ -98,7 +110,7 @@ func (e *environment) install(ctx context.Context, name string) (string, error) 
 			return err
 		})
 	})
-	if err == nil && !exists(filepath.Join(dir, "bin", "python")) {
+	if err == nil && !exists(programIn(dir, "python")) {
 		return "", fmt.Errorf("the Python that %s was installed with is gone; remove %s to install it again", e.what, dir)
 	}
 	return dir, err
@@ -127,7 +139,7 @@ var (
 	// separators are all alike in a package's name.
 	separators = regexp.MustCompile(`[-_.]+`)
 	// installedProgram matches a line of a package's RECORD, the list of its files.
-	installedProgram = regexp.MustCompile(`(?m)^(?:\.\./)+bin/([^/,]+),`)
+	installedProgram = regexp.MustCompile(`(?m)^(?:\.\./)+(?:bin|Scripts)/([^/,]+?)(?:\.exe)?,`)
 	// requirementName starts a requirement that is not an address or a path.
 	requirementName = regexp.MustCompile(`^([A-Za-z0-9][\w.-]*)\s*(?:$|[\[=<>~!@;])`)
 )
@@ -138,6 +150,9 @@ func plainName(name string) string { return strings.ToLower(separators.ReplaceAl
 func readPythonPackage(dir, name string) (*PythonPackage, error) {
 	p := &PythonPackage{Dir: dir, Bins: map[string]string{}}
 	records, _ := fs.Glob(os.DirFS(dir), "lib/*/site-packages/*.dist-info/RECORD")
+	if runtime.GOOS == "windows" {
+		records, _ = fs.Glob(os.DirFS(dir), "Lib/site-packages/*.dist-info/RECORD")
+	}
 	for _, record := range records {
 		about := filepath.Join(dir, filepath.Dir(record))
 		owner, version, _ := strings.Cut(strings.TrimSuffix(filepath.Base(about), ".dist-info"), "-")
@@ -152,7 +167,7 @@ func readPythonPackage(dir, name string) (*PythonPackage, error) {
 		}
 		p.Version = version
 		for _, match := range installedProgram.FindAllStringSubmatch(string(files), -1) {
-			p.Bins[match[1]] = filepath.Join(dir, "bin", match[1])
+			p.Bins[match[1]] = programIn(dir, match[1])
 		}
 	}
 	return p, nil
@@ -198,5 +213,5 @@ func (l *Launch) installPython(ctx context.Context, dir string, o Options) (*Ins
 		installed.add(cmp.Or(name, l.program), p.Version, p.Bins)
 		installed.Interpreter = p.Python()
 	}
-	return installed, installed.choose(l.program, filepath.Join(venv, "bin"))
+	return installed, installed.choose(l.program, programIn(venv, ""))
 }

@@ -1,3 +1,5 @@
+//go:build unix
+
 package process
 
 import (
@@ -12,12 +14,6 @@ import (
 	"strings"
 	"syscall"
 	"time"
-)
-
-// The exit codes that a shell gives a command which it cannot run, and which the keeper gives too.
-const (
-	NotRunnable = 126
-	NotStarted  = 127
 )
 
 // signalled is added to a signal's number for the exit code of a program that it ended.
@@ -100,13 +96,6 @@ func reap(program int, exited chan<- int) {
 			exited <- status.ExitStatus()
 		}
 	}
-}
-
-// A process is a live one. It is marked if it has the tree's mark in its
-// environment, which is how an orphan is known where none can be adopted.
-type process struct {
-	pid, parent int
-	marked      bool
 }
 
 // endDescendants kills until none is left, since one may fork while we look.

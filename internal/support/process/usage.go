@@ -69,3 +69,10 @@ func (c *processCensus) children() map[int][]int {
 	}
 	return c.byParent
 }
+
+// A process is a live one. It is marked if it has the tree's mark in its
+// environment, which is how an orphan is known where none can be adopted.
+type process struct {
+	pid, parent int
+	marked      bool
+}

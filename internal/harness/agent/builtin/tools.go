@@ -10,7 +10,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"strings"
-	"syscall"
 	"time"
 
 	"toolfit/internal/harness/sandbox"
@@ -18,6 +17,7 @@ import (
 	"toolfit/internal/model/offer"
 	"toolfit/internal/model/transcript"
 	"toolfit/internal/model/wire"
+	"toolfit/internal/support/process"
 	"toolfit/internal/support/skillfile"
 )
 
@@ -125,8 +125,7 @@ func (l *loop) shell(ctx context.Context, args map[string]string) (wire.Block, e
 	cmd.Dir = l.Work
 	cmd.Stdout = &output
 	cmd.Stderr = &output
-	cmd.SysProcAttr = &syscall.SysProcAttr{Setpgid: true}
-	cmd.Cancel = func() error { return syscall.Kill(-cmd.Process.Pid, syscall.SIGKILL) }
+	process.InOwnGroup(cmd)
 	cmd.WaitDelay = 200 * time.Millisecond // a daemon that it started may keep the pipe open
 
 	err := cmd.Run()

@@ -46,7 +46,7 @@ type Archive struct {
 	data []byte
 }
 
-// Pack reads an experiment's folder, without its runs, its own .git and .env, and some other folders.
+// Pack reads an experiment's folder, without its runs, its own .git and .env, and some other files and folders.
 // It refuses a file that holds a credential from this machine's environment.
 func Pack(dir string, others ...string) (*Archive, error) {
 	var data bytes.Buffer
@@ -110,9 +110,9 @@ func (p *packer) visit(name string, entry fs.DirEntry, err error) error {
 	switch {
 	case name == ".":
 		return nil
-	case info.IsDir() && p.isNotOurs(name, info):
+	case info.IsDir() && p.isNotOurs(name):
 		return fs.SkipDir
-	case !info.IsDir() && name == path.Base(name) && (name == ".env" || strings.HasPrefix(name, ".env.")):
+	case !info.IsDir() && (p.isNamed(name) || isEnvFile(name)):
 		p.leftOut = append(p.leftOut, name)
 		return nil
 	}
@@ -127,14 +127,24 @@ func (p *packer) visit(name string, entry fs.DirEntry, err error) error {
 }
 
 // isNotOurs reports whether a folder changes while the experiment stays the same.
-func (p *packer) isNotOurs(name string, info fs.FileInfo) bool {
+func (p *packer) isNotOurs(name string) bool {
 	has := func(file string) bool {
 		_, err := fs.Stat(p.files, path.Join(name, file))
 		return err == nil
 	}
 	isRun := has(record.ManifestFile) && has(record.LockFile)
-	isNamed := slices.ContainsFunc(p.others, func(other fs.FileInfo) bool { return os.SameFile(info, other) })
-	return isRun || isNamed || name == ".git" || name == "runs" || path.Base(name) == "__pycache__"
+	return isRun || p.isNamed(name) || name == ".git" || name == "runs" || path.Base(name) == "__pycache__"
+}
+
+// isNamed reports whether a file or a folder is one of the others, or a link to one.
+func (p *packer) isNamed(name string) bool {
+	info, err := fs.Stat(p.files, name)
+	return err == nil && slices.ContainsFunc(p.others, func(other fs.FileInfo) bool { return os.SameFile(info, other) })
+}
+
+// isEnvFile is false for one in a further folder, which may be a task's fixture.
+func isEnvFile(name string) bool {
+	return name == ".env" || strings.HasPrefix(name, ".env.") && path.Dir(name) == "."
 }
 
 func (p *packer) add(name string, mode fs.FileMode) error {

@@ -3,6 +3,7 @@ package store
 import (
 	"archive/zip"
 	"bytes"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -79,14 +80,14 @@ func TestAnExperimentArrivesWhole(t *testing.T) {
 	outside := Folder(t, map[string]string{"SKILL.md": "shared"})
 	dir := Folder(t, map[string]string{
 		"experiment.yaml": "format: 1", "bin/tool": "#!/bin/sh", "tasks/fixture/.env": "A=1", "tasks/fixture/.git/HEAD": "main",
-		".env": "KEY=1", ".git/HEAD": "main", "runs/a/note": "", "out/note": "", "old/manifest.json": "{}", "old/.lock": "",
+		".env": "KEY=1", "tasks/.mcp.json": "{}", ".git/HEAD": "main", "runs/a/note": "", "out/note": "", "old/manifest.json": "{}", "old/.lock": "",
 	})
 	Must(t, os.Chmod(dir+"/bin/tool", 0o700))
 	Must(t, os.Symlink("bin/tool", dir+"/alias"))
 	Must(t, os.Symlink(outside, dir+"/skill"))
 	Must(t, os.Mkdir(dir+"/empty", 0o755))
 
-	archive, err := Pack(dir, dir+"/out")
+	archive, err := Pack(dir, dir+"/out", dir+"/tasks/.mcp.json")
 	Must(t, err)
 	Must(t, s.PutExperiment(t.Context(), archive))
 	copied, err := s.Experiment(t.Context(), &Request{Experiment: "mine", Digest: archive.Digest})
@@ -102,10 +103,10 @@ func TestAnExperimentArrivesWhole(t *testing.T) {
 	Equal(t, "the copy", listed, " alias@ bin/ bin/tool* empty/ experiment.yaml skill/ skill/SKILL.md "+
 		"tasks/ tasks/fixture/ tasks/fixture/.env tasks/fixture/.git/ tasks/fixture/.git/HEAD")
 	Equal(t, "its name", filepath.Base(copied), "mine")
-	Equal(t, "what is said to be left out", archive.LeftOut[0], ".env")
+	Equal(t, "what is said to be left out", fmt.Sprint(archive.LeftOut), "[.env tasks/.mcp.json]")
 
 	Must(t, os.Chtimes(dir+"/experiment.yaml", time.Time{}, time.Unix(0, 0)))
-	again, err := Pack(dir, dir+"/out")
+	again, err := Pack(dir, dir+"/out", dir+"/tasks/.mcp.json")
 	Must(t, err)
 	Equal(t, "the digest after a touch", again.Digest, archive.Digest)
 }

@@ -23,26 +23,35 @@ const surveyAttempts = 6
 
 func (w *worker) survey(ctx context.Context, id store.Start) (flow.Refusal, error) {
 	defer keepAlive(ctx)()
+
+	isLastTry := activity.GetInfo(ctx).Attempt >= surveyAttempts
+	err := w.storeSurvey(ctx, id, isLastTry)
+	if err == nil || ctx.Err() != nil || !isLastTry {
+		return flow.Refusal{}, err
+	}
+	return flow.Refusal{Reason: fmt.Sprintf("on the worker %s: %v", w.Name, err), BadInput: usererror.Is(err)}, nil
+}
+
+func (w *worker) storeSurvey(ctx context.Context, id store.Start, isLastTry bool) error {
 	s, done := w.starts.use(id)
 	defer done()
 
-	isLastTry := activity.GetInfo(ctx).Attempt >= surveyAttempts
 	station, err := s.station(ctx)
-	switch {
-	case err != nil && (ctx.Err() != nil || !isLastTry):
-		return flow.Refusal{}, err
-	case err != nil:
-		return flow.Refusal{Reason: fmt.Sprintf("on the worker %s: %v", w.Name, err), BadInput: usererror.Is(err)}, nil
+	if err != nil {
+		return err
 	}
-
 	request, err := w.Store.Request(ctx, id)
 	if err != nil {
-		return flow.Refusal{}, err
+		return err
 	}
 	if !isLastTry && !station.Suits(request.Earlier) {
-		return flow.Refusal{}, errors.New("another worker may suit the run better")
+		return errors.New("another worker may suit the run better")
 	}
-	return flow.Refusal{}, w.Store.PutSurvey(ctx, id, station.Survey())
+
+	if err := w.Store.PutSurvey(ctx, id, station.Survey()); err != nil {
+		return fmt.Errorf("it cannot write to the store: %w", err)
+	}
+	return nil
 }
 
 func (w *worker) nextRound(ctx context.Context, round flow.Round) (flow.Round, error) {

@@ -167,7 +167,7 @@ func (s *start) open(ctx context.Context) (*run.Station, error) {
 
 func explainAbsence(err error) error {
 	if errors.Is(err, fs.ErrNotExist) {
-		return errors.New("its --store does not have the run; give every worker the same store as the run")
+		return errors.New("its store does not have the run; give the run and every worker the same store")
 	}
 	return err
 }

@@ -39,6 +39,9 @@ func (w *worker) runTrial(ctx context.Context, order flow.Order) (flow.Report, e
 	defer done()
 
 	attempt := int(activity.GetInfo(ctx).Attempt)
+	if _, err := s.loadPlan(ctx); err != nil && order.Paid && attempt > 1 {
+		return flow.Report{}, err // handing it back would pass over what the earlier attempts have cost
+	}
 	lost, err := w.spentBy(ctx, order, attempt-1)
 	if err != nil {
 		return flow.Report{}, err
@@ -108,6 +111,9 @@ func (w *worker) perform(ctx context.Context, station *run.Station, part *run.Pa
 	finished.Record.Worker = w.Name
 	result, err := retry.Do(saving, untilItWorks, func() (*store.Result, error) {
 		result, err := w.Store.PutResult(saving, m.attempt, finished)
+		if err != nil {
+			w.log.Say(fmt.Sprintf("%s %s: not stored yet, since %v", m.order.Start, key, err))
+		}
 		return result, orLater(err)
 	})
 	if err != nil {
