@@ -50,19 +50,6 @@ func (u *user) race(b *testing.B, ours, theirs string) {
 	}
 }
 
-// BenchmarkTrialsAgainstPromptfoo times whole runs in which the model does nothing, at four jobs.
-func BenchmarkTrialsAgainstPromptfoo(b *testing.B) {
-	peer := installed(b, "nodejs/bin/node") + " " + NPM(b, "promptfoo", "0.126.0").Bins["promptfoo"]
-	u := newUser(b, "PROMPTFOO_DISABLE_TELEMETRY=1", "PROMPTFOO_DISABLE_UPDATE=1", "PROMPTFOO_DISABLE_REMOTE_GENERATION=true", "PROMPTFOO_DISABLE_SHARING=1")
-	u.write(map[string]string{"x/experiment.yaml": "format: 1\narms: {idle: {}}\n", "x/tasks/t.star": "prompt = 'Rest.'\ndef check(ctx):\n    return True\n",
-		"promptfooconfig.yaml": "prompts: [Rest.]\nproviders: ['exec: echo']\ntests: [{assert: [{type: contains, value: Rest}]}]\n"})
-	const ours = "toolfit run x --jobs 4 --out run-ROUND --trials "
-	b.Run("200", func(b *testing.B) {
-		u.race(b, ours+"200", "bwrap --dev-bind / / --unshare-net -- "+peer+" eval --repeat 200 -j 4 --no-cache --no-table --no-progress-bar")
-	})
-	b.Run("2000", func(b *testing.B) { u.measure(b, ours+"2000") })
-}
-
 // A sent request can be sent again with nothing around it.
 type sent struct{ line, body string }
 

@@ -181,6 +181,7 @@ func TestWhatIsLinked(t *testing.T) {
 	for _, product := range []string{"harness", "model", "report", "profile", "relay"} {
 		Lacks(t, linkedBy("toolfit/cmd/packctl"), "toolfit/internal/"+product)
 	}
+	Lacks(t, linkedBy("toolfit/internal/support/process/keeper"), "\nunicode\n")
 	Lacks(t, linkedBy("toolfit/internal/report"), "harness/sandbox", "support/process", "harness/trial")
 	Lacks(t, linkedBy("toolfit/cmd/toolfit"), "go.temporal.io", "gocloud.dev", "google.golang.org/grpc")
 	Contains(t, linkedBy("toolfit/cmd/toolfit"), "harness/sandbox", "support/process", "harness/trial")

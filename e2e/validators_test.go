@@ -37,6 +37,8 @@ for path in sys.argv[1:]:
         print(path, validator.get_errors())
 `
 
+const onePixel = "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJAAAADUlEQVR42mP8z8BQDwAEhQGAhKmMIQAAAABJRU5ErkJggg=="
+
 func TestHarborAcceptsOurTranscripts(t *testing.T) {
 	t.Parallel()
 	Slow(t)
@@ -51,13 +53,14 @@ func TestHarborAcceptsOurTranscripts(t *testing.T) {
 		return u.command(Need(t, "uv")+" pip install --no-deps --python-version 3.12 harbor==0.26.0 --target", dir).Run()
 	})
 	Must(t, err)
+	u.env = append(u.env, "PYTHONPATH="+harbor)
 	faults := func(paths ...string) string {
-		return u.run("env PYTHONPATH="+harbor, append([]string{pydantic.Python(), "-c", validateTranscripts}, paths...)...).stdout
+		return u.run(pydantic.Python(), append([]string{"-c", validateTranscripts}, paths...)...).stdout
 	}
 
 	u.write(note(shellArm, `solutions = {"cli": lambda agent, params: agent.shell("echo hello > note.txt").text}`))
 	u.write(map[string]string{
-		"camera/experiment.yaml": "format: 1\narms: {mcp: {mcp: {camera: {command: node, args: [camera.js]}}}}",
+		"camera/experiment.yaml": "format: 1\narms: {mcp: {mcp: {camera: {command: node, args: [camera.js], env: {PICTURE: " + onePixel + "}}}}}",
 		"camera/camera.js":       ReadFile(t, "testdata/camera.js"),
 		"camera/tasks/t.yaml":    "prompt: Look.\nexpect: [{answer: {contains: seen}}]\nsolution: [{call: {tool: shoot}}, {say: seen}]",
 	})

@@ -3,7 +3,6 @@ package fix
 import (
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 
 	"toolfit/internal/support/display"
 	"toolfit/internal/support/envvar"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/redact"
 )
 
@@ -38,10 +38,10 @@ func (p *Plan) Difference() string {
 const hidden = "…"
 
 var (
-	textOrComment = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(?://|#).*|(?s:/\*.*?\*/)`)
+	textOrComment = lazyregexp.New(`"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|(?://|#).*|(?s:/\*.*?\*/)`)
 	// secretInURL has what comes before a password or the value of a parameter, and then that.
-	secretInURL = regexp.MustCompile(`(://[^/@:"]*:)[^/@"]+(@)|([?&][\w-]+=)[^&"']+`)
-	longWord    = regexp.MustCompile(`\w{24,}`)
+	secretInURL = lazyregexp.New(`(://[^/@:"]*:)[^/@"]+(@)|([?&][\w-]+=)[^&"']+`)
+	longWord    = lazyregexp.New(`\w{24,}`)
 )
 
 // shown hides comments, the values of variables and headers, and whatever else looks like a secret, since a fix changes none of them.

@@ -3,10 +3,10 @@ package fix
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/mcpconfig"
 	"toolfit/internal/support/plainjson"
 	"toolfit/internal/support/redact"
@@ -178,4 +178,4 @@ func (p *Plan) remoteBehindRelay(t *target, entry table, program string, argumen
 		entry.rename(key, "command"), entry.set(key, quote(program)), entry.addAfter(key, "args", "["+strings.Join(words, ", ")+"]")), nil
 }
 
-var inLaunchersCache = regexp.MustCompile(`[/\\](_npx|archive-v\d+|environments-v\d+)[/\\]`)
+var inLaunchersCache = lazyregexp.New(`[/\\](_npx|archive-v\d+|environments-v\d+)[/\\]`)

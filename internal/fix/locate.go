@@ -6,6 +6,7 @@ import (
 
 	"github.com/tailscale/hujson"
 
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/mcpconfig"
 )
 
@@ -78,9 +79,9 @@ func (t table) inner(keys ...string) (inner table, found bool) {
 
 var (
 	// tomlKey is at the start of a text, after any empty lines and comments.
-	tomlKey = regexp.MustCompile(`^(?:\s|#.*)*([\w.-]+|"[^"\n]*"|'[^'\n]*')[ \t]*=[ \t]*`)
+	tomlKey = lazyregexp.New(`^(?:\s|#.*)*([\w.-]+|"[^"\n]*"|'[^'\n]*')[ \t]*=[ \t]*`)
 	// tomlToken is a text of any of the four kinds, a comment, a bracket or a bare value.
-	tomlToken = regexp.MustCompile(`(?s:"""(?:\\.|.)*?"""|'{3}.*?'{3})|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|#.*|[\[\]{}]|[\w.+:-]+`)
+	tomlToken = lazyregexp.New(`(?s:"""(?:\\.|.)*?"""|'{3}.*?'{3})|"(?:[^"\\\n]|\\.)*"|'[^'\n]*'|#.*|[\[\]{}]|[\w.+:-]+`)
 )
 
 // tomlTable returns the table [mcp_servers.NAME], from its heading to the end of its last value's line.
@@ -93,7 +94,7 @@ func tomlTable(text, name string) (table, bool) {
 
 	t := table{span: span{found[0], found[1]}, text: text, isTOML: true, members: map[string]member{}}
 	for {
-		key := tomlKey.FindStringSubmatchIndex(text[t.end:])
+		key := tomlKey().FindStringSubmatchIndex(text[t.end:])
 		if key == nil || strings.Contains(lastLine(text[t.end:t.end+key[2]]), "#") {
 			break
 		}
@@ -112,7 +113,7 @@ func lastLine(text string) string { return text[strings.LastIndex(text, "\n")+1:
 
 func endOfTOMLValue(text string, at int) int {
 	for depth := 0; ; {
-		token := tomlToken.FindStringIndex(text[at:])
+		token := tomlToken().FindStringIndex(text[at:])
 		if token == nil {
 			return len(text)
 		}

@@ -1,14 +1,15 @@
 package inspect
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"toolfit/internal/support/lazyregexp"
 )
 
 var (
-	camelHump = regexp.MustCompile(`(\p{Ll})(\p{Lu})`)
-	word      = regexp.MustCompile(`[\pL\pN]+`)
+	camelHump = lazyregexp.New(`(\p{Ll})(\p{Lu})`)
+	word      = lazyregexp.New(`[\pL\pN]+`)
 )
 
 // wordsOf returns the words of a name or a text, in lower case.

@@ -5,7 +5,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 
 	"toolfit/internal/profile"
 	"toolfit/internal/support/envvar"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/mcpconfig"
 	"toolfit/internal/support/packages"
 	"toolfit/internal/support/skillfile"
@@ -142,9 +142,9 @@ func (in *inventory) addURL(address, here string, o Options) {
 }
 
 var (
-	interpreter = regexp.MustCompile(`^(node|deno|bun|python[\d.]*|ruby|sh|bash|env)$`)
+	interpreter = lazyregexp.New(`^(node|deno|bun|python[\d.]*|ruby|sh|bash|env)$`)
 	// decoration is what a program's name has besides its subject.
-	decoration = regexp.MustCompile(`(\.[cm]?[jt]s|\.py|[@=].*)$|^((mcp|server)[-_]?)+|([-_]?(mcp|server))+$`)
+	decoration = lazyregexp.New(`(\.[cm]?[jt]s|\.py|[@=].*)$|^((mcp|server)[-_]?)+|([-_]?(mcp|server))+$`)
 )
 
 // commandName gives a command the short name that a user would. The name counts, since it is part of each tool's.

@@ -3,12 +3,12 @@ package inspect
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"toolfit/internal/model/offer"
 	"toolfit/internal/model/tokens"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/skillfile"
 )
 
@@ -83,8 +83,8 @@ func (s *Skill) measure(read *skillfile.Skill, session Session) {
 
 var (
 	// codeInText is a block or a span, where a link is only an example.
-	codeInText = regexp.MustCompile("(?s)```.*?```|`[^`\n]*`")
-	localLink  = regexp.MustCompile(`\]\(((?:\./)?\w[\w./-]*\.(?:md|py|sh|js|ts|json|ya?ml|txt))(?:#[^)]*)?\)`)
+	codeInText = lazyregexp.New("(?s)```.*?```|`[^`\n]*`")
+	localLink  = lazyregexp.New(`\]\(((?:\./)?\w[\w./-]*\.(?:md|py|sh|js|ts|json|ya?ml|txt))(?:#[^)]*)?\)`)
 )
 
 // missingFiles returns those that a skill's text links to, and its folder lacks.

@@ -9,7 +9,6 @@ import (
 	"io"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
@@ -18,6 +17,7 @@ import (
 
 	"toolfit/internal/support/display"
 	"toolfit/internal/support/envvar"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/mcpclient"
 	"toolfit/internal/support/mcpconfig"
 	"toolfit/internal/support/redact"
@@ -142,13 +142,13 @@ func (s *starter) fail(err error, known []string) {
 }
 
 // thrown starts the line on which Node or Python names the error that ended a program.
-var thrown = regexp.MustCompile(`(?m)^[\w.]*(Error|Exception)( \[\w+\])?: `)
+var thrown = lazyregexp.New(`(?m)^[\w.]*(Error|Exception)( \[\w+\])?: `)
 
 // gist returns the part of a program's output that most likely says why it ended.
 func gist(output string) string {
 	const length = 400
 
-	if found := thrown.FindAllStringIndex(output, -1); found != nil {
+	if found := thrown().FindAllStringIndex(output, -1); found != nil {
 		return display.Clip(withoutStack(output[found[len(found)-1][0]:]), length)
 	}
 	return display.Abridge(withoutStack(output), length/2, length)

@@ -2,12 +2,13 @@ package profile
 
 import (
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/tidwall/gjson"
+
+	"toolfit/internal/support/lazyregexp"
 )
 
 // A difference is where a copy departs from its source. It names places and never values, since logs hold secrets.
@@ -30,7 +31,7 @@ const (
 	departsMidway
 )
 
-var lineNumber = regexp.MustCompile(`(?m)^ *\d+(\t|→|$)`)
+var lineNumber = lazyregexp.New(`(?m)^ *\d+(\t|→|$)`)
 
 // firstLineNumberWithin is how many bytes of a text tell whether its lines are numbered.
 const firstLineNumberWithin = 12

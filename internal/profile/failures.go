@@ -1,11 +1,11 @@
 package profile
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"toolfit/internal/profile/logs"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // minFailures is in how many requests a call must have failed alike.
@@ -17,7 +17,7 @@ var notTheCallsFault = []string{
 }
 
 // onlyAnExitCode says too little to call two failures alike.
-var onlyAnExitCode = regexp.MustCompile(`^(?i:exit code|error)?[\s:]*$`)
+var onlyAnExitCode = lazyregexp.New(`^(?i:exit code|error)?[\s:]*$`)
 
 // withoutNumbers leaves out times, counts and ids: all digits, and the whole of a long run of hexadecimal ones.
 func withoutNumbers(text string) string {

@@ -3,11 +3,11 @@ package profile
 import (
 	"cmp"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"toolfit/internal/profile/logs"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // This file splits the fixed context by server, skill and instruction file.
@@ -28,8 +28,8 @@ type piece struct {
 
 var (
 	// Claude Code puts several files into one reminder, each under this heading.
-	instructionHeading = regexp.MustCompile(`Contents of ([^\s"]+\.md)\b`)
-	skillFolder        = regexp.MustCompile(`^Base directory for this skill: (.*?)(?:\\n|$)|^<skill>(?:\\n)?<name>([^<]+)<`)
+	instructionHeading = lazyregexp.New(`Contents of ([^\s"]+\.md)\b`)
+	skillFolder        = lazyregexp.New(`^Base directory for this skill: (.*?)(?:\\n|$)|^<skill>(?:\\n)?<name>([^<]+)<`)
 )
 
 // piecesOf returns those of a text that the agent has added, or nil if it is none of the user's doing.
@@ -53,7 +53,7 @@ func piecesOf(e *logs.Event) (pieces []piece) {
 	}
 
 	end := e.Bytes
-	for _, found := range slices.Backward(instructionHeading.FindAllStringSubmatchIndex(text, -1)) {
+	for _, found := range slices.Backward(instructionHeading().FindAllStringSubmatchIndex(text, -1)) {
 		pieces = append(pieces, piece{name: pieceInstructions + text[found[2]:found[3]], bytes: end - found[0]})
 		end = found[0]
 	}

@@ -1,10 +1,10 @@
 package profile
 
 import (
-	"regexp"
 	"strings"
 
 	"toolfit/internal/profile/logs"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // An intent is what the start of a prompt shows of its purpose.
@@ -17,7 +17,7 @@ const (
 	exits              // and the session was resumed later
 )
 
-var newTask = regexp.MustCompile(`(?i)^"(?:\w+\W+){0,4}?(?:unrelated|(?:new|different|separate) (?:task|topic))\b`)
+var newTask = lazyregexp.New(`(?i)^"(?:\w+\W+){0,4}?(?:unrelated|(?:new|different|separate) (?:task|topic))\b`)
 
 func intentOf(prompt logs.Raw) intent {
 	const within = 100

@@ -1,11 +1,11 @@
 package profile
 
 import (
-	"regexp"
 	"strconv"
 	"time"
 
 	"toolfit/internal/model/price"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/usererror"
 )
 
@@ -43,7 +43,7 @@ func (o *Options) startsOutside(t *thread) bool {
 	return o.hasWindow()
 }
 
-var daysAgo = regexp.MustCompile(`^(\d{1,4})d$`)
+var daysAgo = lazyregexp.New(`^(\d{1,4})d$`)
 
 // ParseDate reads a day, a moment, or so many days ago, in the local time zone.
 // It returns when that starts, and when it ends. A moment does both at once.

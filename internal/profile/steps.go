@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"html/template"
-	"regexp"
 	"slices"
 	"strings"
 
 	"toolfit/internal/model/conversation"
 	"toolfit/internal/model/price"
 	"toolfit/internal/profile/logs"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // requestsOnPage is how many of a log's are read at a time.
@@ -169,7 +169,7 @@ func entryOf(e *logs.Event) *conversation.Entry {
 }
 
 // imageData matches the addresses that a page may show as they are. It leaves out SVG, which can hold a script.
-var imageData = regexp.MustCompile(`^data:image/(png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+$`)
+var imageData = lazyregexp.New(`^data:image/(png|jpeg|gif|webp);base64,[A-Za-z0-9+/=]+$`)
 
 func readParts(parts logs.Raw) (texts []string, images []conversation.Image) {
 	for part := range parts.Items() {

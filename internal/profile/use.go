@@ -2,10 +2,10 @@ package profile
 
 import (
 	"context"
-	"regexp"
 	"strings"
 
 	"toolfit/internal/profile/logs"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/mcpconfig"
 	"toolfit/internal/support/usererror"
 )
@@ -19,7 +19,7 @@ type Use struct {
 	skills map[string]bool
 }
 
-var notWordLike = regexp.MustCompile(`[^a-z0-9]+`)
+var notWordLike = lazyregexp.New(`[^a-z0-9]+`)
 
 // useKey is alike for the ways in which agents spell one name.
 func useKey(name string) string { return notWordLike.ReplaceAllString(strings.ToLower(name), "_") }
@@ -48,11 +48,11 @@ func (u *Use) Tool(server, tool string) bool {
 func (u *Use) Skill(name string) bool { return u.skills[useKey(name)] }
 
 var (
-	endsInHash = regexp.MustCompile(`[0-9a-f]{8}$`)
+	endsInHash = lazyregexp.New(`[0-9a-f]{8}$`)
 	// toolInScript is a call in the code that Codex has some models write.
-	toolInScript = regexp.MustCompile(`\b(mcp__[\w-]+)\(`)
+	toolInScript = lazyregexp.New(`\b(mcp__[\w-]+)\(`)
 	// skillInText is the path of a skill that is read, or its name as a command of the user's.
-	skillInText = regexp.MustCompile(`([\w.+-]+)/SKILL\.md|<command-name>/?([\w.+-]+)<`)
+	skillInText = lazyregexp.New(`([\w.+-]+)/SKILL\.md|<command-name>/?([\w.+-]+)<`)
 )
 
 func (u *Use) add(e *logs.Event) {

@@ -10,13 +10,13 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
 
 	"toolfit/internal/support/jsonspan"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/usererror"
 )
 
@@ -116,8 +116,8 @@ func (d *disk) read(name string) (string, error) {
 }
 
 var (
-	savedName = regexp.MustCompile(`^(\d+)-[\w-]*\.(json|jsonl|txt)$`)
-	notPlain  = regexp.MustCompile(`[^\w-]+`)
+	savedName = lazyregexp.New(`^(\d+)-[\w-]*\.(json|jsonl|txt)$`)
+	notPlain  = lazyregexp.New(`[^\w-]+`)
 )
 
 func (d *disk) makeResults() {

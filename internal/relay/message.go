@@ -2,10 +2,11 @@ package relay
 
 import (
 	"encoding/json"
-	"regexp"
 
 	"github.com/modelcontextprotocol/go-sdk/jsonrpc"
 	"github.com/tidwall/gjson"
+
+	"toolfit/internal/support/lazyregexp"
 )
 
 // The methods that the relay looks into.
@@ -112,14 +113,14 @@ func textResult(text string, failed bool) string {
 }
 
 var (
-	idFirst   = regexp.MustCompile(`^\s*\{\s*(?:"jsonrpc"\s*:\s*"2.0"\s*,\s*)?"id"\s*:\s*(-?\d+|"[^"\\]*")`)
-	callStart = regexp.MustCompile(`^\s*\{(?:\s*"(?:jsonrpc|id)"\s*:[^,]*,)*\s*"(?:method|params)"`)
-	idLast    = regexp.MustCompile(`"id"\s*:\s*(-?\d+|"[^"\\]*")\s*(?:,\s*"jsonrpc"\s*:\s*"2.0"\s*)?\}\s*$`)
+	idFirst   = lazyregexp.New(`^\s*\{\s*(?:"jsonrpc"\s*:\s*"2.0"\s*,\s*)?"id"\s*:\s*(-?\d+|"[^"\\]*")`)
+	callStart = lazyregexp.New(`^\s*\{(?:\s*"(?:jsonrpc|id)"\s*:[^,]*,)*\s*"(?:method|params)"`)
+	idLast    = lazyregexp.New(`"id"\s*:\s*(-?\d+|"[^"\\]*")\s*(?:,\s*"jsonrpc"\s*:\s*"2.0"\s*)?\}\s*$`)
 )
 
 // identify tells from its two ends what a message that was too long was. The id is "" if they do not show it.
 func identify(e ends) (id string, isReply bool) {
-	isReply = !callStart.Match(e.head)
+	isReply = !callStart().Match(e.head)
 	if match := idFirst.FindStringSubmatch(string(e.head)); match != nil {
 		return match[1], isReply
 	}

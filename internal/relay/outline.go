@@ -4,11 +4,11 @@ import (
 	"bytes"
 	"fmt"
 	"io"
-	"regexp"
 	"strings"
 
 	"toolfit/internal/support/display"
 	"toolfit/internal/support/jsonspan"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/phrase"
 )
 
@@ -121,7 +121,7 @@ func (o *outliner) arrayShape(array jsonspan.Value, path string, depth int) stri
 	return fmt.Sprintf("[%d × %s]", count, o.shape(first, path+"[0]", depth-1))
 }
 
-var identifier = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var identifier = lazyregexp.New(`^[A-Za-z_]\w*$`)
 
 func (o *outliner) objectShape(object jsonspan.Value, path string, depth int) string {
 	var parts []string

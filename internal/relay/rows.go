@@ -3,13 +3,13 @@ package relay
 import (
 	"encoding/json"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
 	"toolfit/internal/support/csvfile"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/usererror"
 )
 
@@ -51,7 +51,7 @@ var hints = map[string]string{
 }
 
 // wholeNumber may end as pandas writes one. "1.000" could be a thousand, and "1.2E+15" has lost its digits.
-var wholeNumber = regexp.MustCompile(`^(-?(?:0|[1-9]\d*))(?:[.,]00?)?$`)
+var wholeNumber = lazyregexp.New(`^(-?(?:0|[1-9]\d*))(?:[.,]00?)?$`)
 
 // cellAsJSON takes a cell as text, unless the schema wants something else there.
 func cellAsJSON(file *csvfile.Records, cell string, wanted []string) (value string, ok bool) {

@@ -38,8 +38,8 @@ func (c Caveat) String() string {
 		return "The files have no column model, so they are taken to be of one. If they are not, add that column."
 
 	case CaveatUnfinished:
-		return fmt.Sprintf("The run is unfinished: %d of its %s have no record yet.",
-			c.Trials, phrase.Count(m.Planned, "trial"))
+		return fmt.Sprintf("The run is unfinished: %s of its %s have no record yet.",
+			phrase.Number(c.Trials), phrase.Count(m.Planned, "trial"))
 	case CaveatLocalModel:
 		return m.DescribeModel()
 	case CaveatSampling:

@@ -5,7 +5,6 @@ import (
 	"html/template"
 	"net/http"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -13,6 +12,7 @@ import (
 	"toolfit/internal/model/conversation"
 	"toolfit/internal/profile"
 	"toolfit/internal/report"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // name is the trial's key, after its driver where the run has several.
@@ -201,7 +201,7 @@ func (s *Server) logText(r *http.Request) (text string, found bool, err error) {
 	return profile.EntryText(file.path, number)
 }
 
-var imageName = regexp.MustCompile(`^image-\d+\.[a-z]+$`)
+var imageName = lazyregexp.New(`^image-\d+\.[a-z]+$`)
 
 // image goes by a file's content, which cannot make a page or a script of it.
 func (s *Server) image(w http.ResponseWriter, r *http.Request) error {

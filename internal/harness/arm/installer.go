@@ -8,7 +8,6 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -18,6 +17,7 @@ import (
 	"toolfit/internal/harness/surface"
 	"toolfit/internal/support/display"
 	"toolfit/internal/support/fingerprint"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/process"
 	"toolfit/internal/support/tail"
 )
@@ -77,7 +77,7 @@ func absolute(path, dir string) string {
 	return surface.Locate(path, dir, home)
 }
 
-var versionLike = regexp.MustCompile(`\d\.\d`)
+var versionLike = lazyregexp.New(`\d\.\d`)
 
 // Version proves that a program starts in a sandbox with some mounts. It returns
 // what the program says of its version or, if it says nothing, a fingerprint.

@@ -8,12 +8,12 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"toolfit/internal/harness/experiment"
 	"toolfit/internal/harness/sandbox"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/packages"
 	"toolfit/internal/support/phrase"
 )
@@ -204,7 +204,7 @@ func (a *Arm) LacksNativeModule(output func() string) bool {
 }
 
 // refusedWrite is how Node and Python tell of a write to a read-only place. Its group is the path.
-var refusedWrite = regexp.MustCompile(`(?i)read-only file system[^/]{0,20}(/[^'"\\\s]+)`)
+var refusedWrite = lazyregexp.New(`(?i)read-only file system[^/]{0,20}(/[^'"\\\s]+)`)
 
 // WritesIntoPackage reports whether an output tells of a server that keeps its data beside its own code.
 func (a *Arm) WritesIntoPackage(output func() string) bool {

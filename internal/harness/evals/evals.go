@@ -10,13 +10,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tailscale/hujson"
 	"github.com/tidwall/gjson"
 
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/skillfile"
 	"toolfit/internal/support/textfile"
 	"toolfit/internal/support/usererror"
@@ -67,7 +67,7 @@ func Find(skillDir string) (sets []*Set, err error) {
 }
 
 // usualName is that of a file which is meant as a set, so that a mistake in it is worth telling.
-var usualName = regexp.MustCompile(`(?i)^(evals|triggers?([-_](evals?|queries|set))?)\.json$`)
+var usualName = lazyregexp.New(`(?i)^(evals|triggers?([-_](evals?|queries|set))?)\.json$`)
 
 // Read reads a set.
 func Read(path string) (*Set, error) {
@@ -188,7 +188,7 @@ func (s *Set) readCase(written gjson.Result, line int) (Case, error) {
 	return c, nil
 }
 
-var notInName = regexp.MustCompile(`[^\p{L}\p{N}_.-]+`)
+var notInName = lazyregexp.New(`[^\p{L}\p{N}_.-]+`)
 
 func (s *Set) nextNumber() string { return fmt.Sprint(len(s.Cases) + len(s.Skipped) + 1) }
 

@@ -3,19 +3,19 @@ package experiment
 import (
 	"cmp"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"toolfit/internal/harness/task"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/suggest"
 )
 
 // maxName and plainName are for the names that become parts of paths.
 const maxName = 64
 
-var plainName = regexp.MustCompile(`^[A-Za-z0-9][\w.+-]*$`)
+var plainName = lazyregexp.New(`^[A-Za-z0-9][\w.+-]*$`)
 
 // checkArms also names the arms, and puts them in the file's order.
 func (e *Experiment) checkArms() error {

@@ -2,7 +2,6 @@ package experiment
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -10,6 +9,7 @@ import (
 	"toolfit/internal/model/protocols"
 	"toolfit/internal/model/wire"
 	"toolfit/internal/support/envvar"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/redact"
 	"toolfit/internal/support/suggest"
 	"toolfit/internal/support/yamlfile"
@@ -77,7 +77,7 @@ func (e *Experiment) KeyVariables() (names []string) {
 }
 
 // variableName takes only capitals, so that a key which was pasted in its place is refused, and never shown.
-var variableName = regexp.MustCompile(`^[A-Z_][A-Z0-9_]*$`)
+var variableName = lazyregexp.New(`^[A-Z_][A-Z0-9_]*$`)
 
 func (e *Experiment) checkModels() error {
 	for i, m := range e.Models {

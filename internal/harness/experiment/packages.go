@@ -1,13 +1,13 @@
 package experiment
 
 import (
-	"regexp"
+	"toolfit/internal/support/lazyregexp"
 )
 
 var (
-	pinnedNPM = regexp.MustCompile(`^((?:@[\w.-]+/)?\w[\w.-]*)@(\d+\.\d+\.\d+[\w.+-]*)$`)
+	pinnedNPM = lazyregexp.New(`^((?:@[\w.-]+/)?\w[\w.-]*)@(\d+\.\d+\.\d+[\w.+-]*)$`)
 	// pinnedPyPI takes pip's == and uvx's @, after a name that may have extras.
-	pinnedPyPI = regexp.MustCompile(`^([A-Za-z0-9][\w.-]*)(\[[\w.,-]+\])? *(?:==|@) *(\d[\w.!+-]*)$`)
+	pinnedPyPI = lazyregexp.New(`^([A-Za-z0-9][\w.-]*)(\[[\w.,-]+\])? *(?:==|@) *(\d[\w.!+-]*)$`)
 )
 
 // A Package is an entry of an arm's npm or pypi list.

@@ -4,11 +4,11 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"toolfit/internal/harness/task"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/suggest"
 	"toolfit/internal/support/textfile"
 	"toolfit/internal/support/usererror"
@@ -60,7 +60,7 @@ func (e *Experiment) loadTasks(dir string) error {
 	return nil
 }
 
-var tasksKey = regexp.MustCompile(`(?i)\b(prompt|expect)["']?\s*:`)
+var tasksKey = lazyregexp.New(`(?i)\b(prompt|expect)["']?\s*:`)
 
 // isData reports whether a file in YAML is something that the tasks in Starlark keep beside them, and no task itself.
 func (e *Experiment) isData(path string) bool {

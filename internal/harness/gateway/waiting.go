@@ -3,12 +3,12 @@ package gateway
 import (
 	"bytes"
 	"context"
-	"regexp"
 	"sync"
 	"time"
 
 	"toolfit/internal/model/transcript"
 	"toolfit/internal/model/wire"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // This file keeps the time that a provider wastes off a trial's clock.
@@ -60,7 +60,7 @@ func (g *Gateway) startWait() *wait {
 }
 
 // keepAlive matches the lines of a stream that say only that the connection is open.
-var keepAlive = regexp.MustCompile(`^(:|event:|data: ?\{"type": ?"(ping|keepalive)"|\s*$)`)
+var keepAlive = lazyregexp.New(`^(:|event:|data: ?\{"type": ?"(ping|keepalive)"|\s*$)`)
 
 // heard takes a piece of the reply.
 func (w *wait) heard(piece []byte) {
@@ -68,7 +68,7 @@ func (w *wait) heard(piece []byte) {
 	defer w.mu.Unlock()
 
 	for line := range bytes.Lines(piece) {
-		if !keepAlive.Match(line) {
+		if !keepAlive().Match(line) {
 			w.longestSilence = max(w.longestSilence, time.Since(w.lastHeard))
 			w.lastHeard = time.Now()
 			return

@@ -10,6 +10,7 @@ import (
 	"toolfit/internal/harness/task"
 	"toolfit/internal/support/display"
 	"toolfit/internal/support/fingerprint"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/redact"
 )
 
@@ -55,14 +56,14 @@ func prompt(q task.Question, statement string, strike redact.Func) string {
 }
 
 var (
-	labelled = regexp.MustCompile(`(?i)\bverdict\W{0,6}(pass|fail)(?:ed)?\b`)
-	alone    = regexp.MustCompile(`(?m)^\W*(PASS|FAIL)\b|\b(PASS|FAIL)\W*$`)
-	asJSON   = regexp.MustCompile(`(?s)\{.*\}`)
+	labelled = lazyregexp.New(`(?i)\bverdict\W{0,6}(pass|fail)(?:ed)?\b`)
+	alone    = lazyregexp.New(`(?m)^\W*(PASS|FAIL)\b|\b(PASS|FAIL)\W*$`)
+	asJSON   = lazyregexp.New(`(?s)\{.*\}`)
 )
 
 // verdictIn finds the verdict in a reply. One that gives both, as by repeating the request, has none.
 func verdictIn(reply string) (passed, given bool) {
-	for _, pattern := range []*regexp.Regexp{labelled, alone} {
+	for _, pattern := range []*regexp.Regexp{labelled(), alone()} {
 		words := map[string]bool{}
 		for _, found := range pattern.FindAllStringSubmatch(reply, -1) {
 			words[strings.ToUpper(strings.Join(found[1:], ""))] = true

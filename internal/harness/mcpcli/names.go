@@ -4,19 +4,19 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/shellword"
 )
 
 // Tools are a server's, each with the schema of its arguments.
 type Tools map[string]json.RawMessage
 
-var wordBreak = regexp.MustCompile(`([a-z0-9])([A-Z])`)
+var wordBreak = lazyregexp.New(`([a-z0-9])([A-Z])`)
 
 func kebab(name string) string {
 	return strings.ToLower(strings.ReplaceAll(wordBreak.ReplaceAllString(name, "$1-$2"), "_", "-"))

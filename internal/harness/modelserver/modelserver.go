@@ -10,13 +10,13 @@ import (
 	"net"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strings"
 	"time"
 
 	"toolfit/internal/harness/window"
 	"toolfit/internal/model/chat"
 	"toolfit/internal/model/wire"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // A Kind is the program that serves a model.
@@ -62,10 +62,10 @@ func (f *Facts) WhenFull() window.WhenFull {
 // Garbles reports whether the server leaves out a part of a tool's schema that
 // gives an argument its shape. Ollama passes on only the keywords that it knows.
 func (f *Facts) Garbles(schema json.RawMessage) bool {
-	return f.IsLocal() && f.Kind == Ollama && lostKeyword.Match(schema)
+	return f.IsLocal() && f.Kind == Ollama && lostKeyword().Match(schema)
 }
 
-var lostKeyword = regexp.MustCompile(`[{,]\s*"(\$ref|oneOf|allOf|const)"\s*:`)
+var lostKeyword = lazyregexp.New(`[{,]\s*"(\$ref|oneOf|allOf|const)"\s*:`)
 
 // AwaitIdle returns once the local server at a base URL has answered a request for one token.
 // A server goes on reading a prompt that was abandoned, and the next trial would wait behind it.

@@ -5,7 +5,6 @@ import (
 	"context"
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -15,6 +14,7 @@ import (
 	"toolfit/internal/harness/sandbox"
 	"toolfit/internal/support/cachedir"
 	"toolfit/internal/support/fingerprint"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // describe returns an arm's entry in the manifest, as far as it shows without a trial.
@@ -106,7 +106,7 @@ func codeOf(a *arm.Arm, paths map[string]string) (map[string]string, error) {
 }
 
 // bareVariable is one as Gemini CLI and shells write it.
-var bareVariable = regexp.MustCompile(`^(?:Bearer )?\$([A-Z][A-Z0-9_]+)$`)
+var bareVariable = lazyregexp.New(`^(?:Bearer )?\$([A-Z][A-Z0-9_]+)$`)
 
 // entryWarnings are about what would let a server start, and then fail its calls.
 func entryWarnings(a *arm.Arm) (warnings []string) {

@@ -5,13 +5,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"toolfit/internal/harness/arm"
 	"toolfit/internal/harness/surface"
 	"toolfit/internal/support/display"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/textfile"
 )
 
@@ -23,9 +23,9 @@ const (
 )
 
 var (
-	fence       = regexp.MustCompile("^\\s*(?:```+|~~~+)\\s*(\\w*)")
-	inlineCode  = regexp.MustCompile("`([^`]+)`")
-	placeholder = regexp.MustCompile(`<[A-Za-z][\w./ -]*>`)
+	fence       = lazyregexp.New("^\\s*(?:```+|~~~+)\\s*(\\w*)")
+	inlineCode  = lazyregexp.New("`([^`]+)`")
+	placeholder = lazyregexp.New(`<[A-Za-z][\w./ -]*>`)
 	shellFences = []string{"", "sh", "bash", "shell", "zsh", "console"}
 )
 

@@ -6,10 +6,11 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"toolfit/internal/support/lazyregexp"
 )
 
 // driversDir holds a folder for each driver of a run after the first, whose files are the run's own.
@@ -67,7 +68,7 @@ func placeOf(dir string) int {
 	return place
 }
 
-var notInNames = regexp.MustCompile(`[^A-Za-z0-9._]+`)
+var notInNames = lazyregexp.New(`[^A-Za-z0-9._]+`)
 
 // NextDriverDir names the folder for a driver that joins a run whose drivers have these folders.
 func NextDriverDir(run string, taken []string, d Driver) string {

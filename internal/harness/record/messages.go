@@ -1,9 +1,8 @@
 package record
 
 import (
-	"regexp"
-
 	"toolfit/internal/support/display"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // Messages counts texts by their kind. Two are of a kind if they differ only in words that hold digits, as ids and numbers do.
@@ -15,7 +14,7 @@ type Message struct {
 	Count int    `json:"count"`
 }
 
-var wordWithDigit = regexp.MustCompile(`[\pL\d_-]*\d[\pL\d_-]*`)
+var wordWithDigit = lazyregexp.New(`[\pL\d_-]*\d[\pL\d_-]*`)
 
 // MessageKind returns the same for all texts of a kind.
 func MessageKind(text string) string { return wordWithDigit.ReplaceAllString(text, "#") }

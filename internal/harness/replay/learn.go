@@ -9,13 +9,14 @@ import (
 	"github.com/tidwall/gjson"
 
 	"toolfit/internal/harness/task"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/plainjson"
 )
 
 // This file finds the values that the model copied from a result.
 
 // word is a run of what ids, names and paths are made of.
-var word = regexp.MustCompile(`[\p{L}\p{N}_](?:[\p{L}\p{N}_./-]*[\p{L}\p{N}_])?`)
+var word = lazyregexp.New(`[\p{L}\p{N}_](?:[\p{L}\p{N}_./-]*[\p{L}\p{N}_])?`)
 
 // Learn takes the steps of a try on another seed. A text that the model took from a result, and that
 // the same step did not return this time, is saved from now on. It reports whether there was any.
@@ -107,11 +108,11 @@ func (d *Draft) pickFor(text string, source Step) (task.Pick, bool) {
 }
 
 // digits are a word that has some, which may differ from seed to seed.
-var digits = regexp.MustCompile(`\w*\d\w*`)
+var digits = lazyregexp.New(`\w*\d\w*`)
 
 func (d *Draft) looseStart(before string, reply int) string {
 	return join(split(before, d.knownTo(reply)), func(plain string) string {
-		return digits.ReplaceAllLiteralString(regexp.QuoteMeta(plain), `\w+`)
+		return digits().ReplaceAllLiteralString(regexp.QuoteMeta(plain), `\w+`)
 	})
 }
 

@@ -3,12 +3,12 @@ package run
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
 	"toolfit/internal/harness/experiment"
 	"toolfit/internal/harness/surface"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/redact"
 	"toolfit/internal/support/usererror"
 )
@@ -73,7 +73,7 @@ func anyHoldsCredential(settings map[string]string) bool {
 	return false
 }
 
-var variable = regexp.MustCompile(`\$\{[^}]*\}`)
+var variable = lazyregexp.New(`\$\{[^}]*\}`)
 
 // hasLiteral reports whether one of some secrets stands in a text of the settings, and not in one of its variables.
 func hasLiteral(settings any, secrets []string) bool {

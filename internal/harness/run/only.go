@@ -1,18 +1,18 @@
 package run
 
 import (
-	"regexp"
 	"slices"
 	"strconv"
 
 	"toolfit/internal/harness/experiment"
 	"toolfit/internal/harness/record"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/usererror"
 )
 
 // This file is for --trial, which runs single trials again.
 
-var trialName = regexp.MustCompile(`^(.+)/([^/]+)/([1-9]\d{0,4})$`)
+var trialName = lazyregexp.New(`^(.+)/([^/]+)/([1-9]\d{0,4})$`)
 
 // narrow limits the options to the tasks and arms of the trials that they name, and returns the keys of those.
 func (o *Options) narrow() (keys []record.Key, err error) {

@@ -5,11 +5,11 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
 
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/process"
 )
 
@@ -101,6 +101,9 @@ func (b *Bubblewrap) jail(w *Workspace, access Access) *process.Jail {
 	return jail
 }
 
+// Launcher returns the command line that starts a workspace's sandbox, for a benchmark. Its last word is the program.
+func (b *Bubblewrap) Launcher(w *Workspace) []string { return b.jail(w, Access{}).Launcher }
+
 // mountBinds shows all that was mounted. A hidden folder stays so unless it was mounted by name.
 func mountBinds(m *Mounts) (binds []bind) {
 	var roots []string
@@ -165,8 +168,8 @@ var systemBinds = sync.OnceValue(func() (binds []bind) {
 
 var (
 	// CannotLoad matches what loaders and interpreters say of a file that is not there.
-	CannotLoad = regexp.MustCompile(`(?i)cannot find (module|package)|no module named|error while loading shared|bad interpreter|^bwrap:`)
-	pathInText = regexp.MustCompile(`(?:^|[\s'"=:(\[]|file://)(/[\w@+./-]*\w)`)
+	CannotLoad = lazyregexp.New(`(?i)cannot find (module|package)|no module named|error while loading shared|bad interpreter|^bwrap:`)
+	pathInText = lazyregexp.New(`(?:^|[\s'"=:(\[]|file://)(/[\w@+./-]*\w)`)
 )
 
 // Advise looks for a path that exists here and not in the sandbox.

@@ -6,7 +6,6 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"toolfit/internal/inspect"
 	"toolfit/internal/support/display"
 	"toolfit/internal/support/envvar"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/phrase"
 	"toolfit/internal/support/usererror"
 	"toolfit/internal/support/yamlfile"
@@ -75,9 +75,9 @@ func derive(ctx context.Context, o Options) (*draft, error) {
 	return d, nil
 }
 
-var address = regexp.MustCompile(`(?i)^https?://`)
+var address = lazyregexp.New(`(?i)^https?://`)
 
-var assignment = regexp.MustCompile(`(?s)^([A-Za-z_]\w*)=(.*)$`)
+var assignment = lazyregexp.New(`(?s)^([A-Za-z_]\w*)=(.*)$`)
 
 // takeVariable reports whether a word is NAME=VALUE, and adds it to the variables if so.
 func (d *draft) takeVariable(word string) bool {

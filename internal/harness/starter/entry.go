@@ -5,7 +5,6 @@ import (
 	"errors"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -13,6 +12,7 @@ import (
 	"toolfit/internal/harness/surface"
 	"toolfit/internal/model/protocols"
 	"toolfit/internal/support/envvar"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/mcpconfig"
 	"toolfit/internal/support/packages"
 	"toolfit/internal/support/redact"
@@ -82,13 +82,13 @@ func needsProject(e mcpconfig.Entry) bool {
 }
 
 // dataFile is the name of a file in which a server may keep its state.
-var dataFile = regexp.MustCompile(`(?i)\.(db|sqlite3?|duckdb|jsonl|ndjson)$`)
+var dataFile = lazyregexp.New(`(?i)\.(db|sqlite3?|duckdb|jsonl|ndjson)$`)
 
 // stateSetting is the name of a flag or a variable that says where a server keeps it.
-var stateSetting = regexp.MustCompile(`(?i)(^|[_-])(memory|state|store|storage|data|database|db|cache|log)s?[_-]?(file|path|dir|folder|$)`)
+var stateSetting = lazyregexp.New(`(?i)(^|[_-])(memory|state|store|storage|data|database|db|cache|log)s?[_-]?(file|path|dir|folder|$)`)
 
 // pathLike is a path, or the name of a file that has an ending.
-var pathLike = regexp.MustCompile(`^(/|~/|\.\.?/|\$\{(HOME|userHome)\}/)|^[\w-]+(/[\w.-]+)*\.(db|sqlite3?|duckdb|(nd)?jsonl?|log|txt)$`)
+var pathLike = lazyregexp.New(`^(/|~/|\.\.?/|\$\{(HOME|userHome)\}/)|^[\w-]+(/[\w.-]+)*\.(db|sqlite3?|duckdb|(nd)?jsonl?|log|txt)$`)
 
 // keepsStateAt reports whether a setting names a place that the server writes to.
 func keepsStateAt(name, value string) bool {
@@ -184,7 +184,7 @@ func (s server) origin(secret mcpconfig.Secret) experiment.Borrowed {
 	return origin
 }
 
-var notInVariable = regexp.MustCompile(`[^A-Z0-9]+`)
+var notInVariable = lazyregexp.New(`[^A-Z0-9]+`)
 
 // variableFor returns what stands for a credential in the experiment. Owner is the server or the program that it is for.
 func (d *draft) variableFor(owner string, origin experiment.Borrowed, secret mcpconfig.Secret) string {

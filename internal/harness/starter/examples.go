@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -14,6 +13,7 @@ import (
 	"toolfit/internal/harness/task"
 	"toolfit/internal/inspect"
 	"toolfit/internal/support/display"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/yamlfile"
 )
 
@@ -30,8 +30,8 @@ func (d *draft) addExample(name, text string) {
 }
 
 var (
-	reads  = regexp.MustCompile(`(?i)(^|[_.-])(list|read|get|search|find|show|query)`)
-	writes = regexp.MustCompile(`(?i)(^|[_.-])(add|create|insert|write|save|store|set|put|new)`)
+	reads  = lazyregexp.New(`(?i)(^|[_.-])(list|read|get|search|find|show|query)`)
+	writes = lazyregexp.New(`(?i)(^|[_.-])(add|create|insert|write|save|store|set|put|new)`)
 )
 
 func (d *draft) addServerExamples(servers []server) {

@@ -4,12 +4,12 @@ import (
 	"context"
 	"fmt"
 	"os"
-	"regexp"
 	"strings"
 	"time"
 
 	"toolfit/internal/model/protocols"
 	"toolfit/internal/support/display"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/process"
 	"toolfit/internal/support/redact"
 	"toolfit/internal/support/skillfile"
@@ -47,11 +47,11 @@ func draftSkill(ctx context.Context, name, program string) (string, error) {
 }
 
 var (
-	styling = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]|.\x08|\r`)
+	styling = lazyregexp.New(`\x1b\[[0-9;]*[A-Za-z]|.\x08|\r`)
 	// sentence is a line of prose at the margin, and no heading or line of usage.
-	sentence   = regexp.MustCompile(`(?m)^[A-Za-z][^\n\[<]* [^\n\[<]* [^\n\[<]*[^:\n\[<]$`)
-	usageLine  = regexp.MustCompile(`(?i)^(usage|see|try|use|error)\b|--help`)
-	subcommand = regexp.MustCompile(`(?m)^ {2,4}([a-z][a-z0-9-]+):?(?: {2,}|\t)\S`)
+	sentence   = lazyregexp.New(`(?m)^[A-Za-z][^\n\[<]* [^\n\[<]* [^\n\[<]*[^:\n\[<]$`)
+	usageLine  = lazyregexp.New(`(?i)^(usage|see|try|use|error)\b|--help`)
+	subcommand = lazyregexp.New(`(?m)^ {2,4}([a-z][a-z0-9-]+):?(?: {2,}|\t)\S`)
 )
 
 func skillFromHelp(name, help string) string {

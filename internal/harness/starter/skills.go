@@ -8,7 +8,6 @@ import (
 	"os/exec"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 	"toolfit/internal/harness/evals"
 	"toolfit/internal/harness/experiment"
 	"toolfit/internal/harness/surface"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/mcpconfig"
 	"toolfit/internal/support/phrase"
 	"toolfit/internal/support/skillfile"
@@ -144,7 +144,7 @@ func (d *draft) programsEnv(program string) string {
 }
 
 var (
-	shellBlock   = regexp.MustCompile("(?ms)^\\s*```+ *(?:sh|bash|shell|zsh|console)\\b[^\\n]*\\n(.*?)^\\s*```")
+	shellBlock   = lazyregexp.New("(?ms)^\\s*```+ *(?:sh|bash|shell|zsh|console)\\b[^\\n]*\\n(.*?)^\\s*```")
 	interpreters = map[string]string{".py": "python3", ".js": "node", ".mjs": "node", ".cjs": "node", ".sh": "bash", ".rb": "ruby"}
 	// neverAllowed would make a surface of everything, or cannot work in a trial.
 	neverAllowed = []string{"sudo", "su", "env", "xargs", "docker", "apt", "apt-get", "brew"}

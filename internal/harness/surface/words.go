@@ -1,12 +1,13 @@
 package surface
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/expand"
 	"mvdan.cc/sh/v3/syntax"
+
+	"toolfit/internal/support/lazyregexp"
 )
 
 // maxFields bounds what a brace expansion can make us look at.
@@ -56,7 +57,7 @@ var (
 	// readers is the surface that a plain read keeps to.
 	readers = Shell{Allow: []string{"cat", "sed"}, Strict: true}
 	// lineRange is a sed script that only prints lines, like "3p", "1,9p" or "5,$p".
-	lineRange = regexp.MustCompile(`^\d+(,(\d+|\$))?p$`)
+	lineRange = lazyregexp.New(`^\d+(,(\d+|\$))?p$`)
 )
 
 // plainRead returns the files that a command prints, if it is nothing but

@@ -27,7 +27,7 @@ func FromEval(set *evals.Set, c evals.Case) (*Task, error) {
 	if len(c.Files) > 0 {
 		d.Prompt += "\n\nInput files: " + strings.Join(c.Inputs, ", ")
 	}
-	d.Prompt = escape(placeholder, d.Prompt)
+	d.Prompt = escape(placeholder(), d.Prompt)
 
 	skill := &Ability{Skill: set.Skill}
 	switch {

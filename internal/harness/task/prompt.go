@@ -7,12 +7,13 @@ import (
 	"go.starlark.net/starlark"
 
 	"toolfit/internal/harness/script"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/suggest"
 )
 
 // placeholder matches {name}, and {{name}} which stands for those very characters in single braces.
 // It leaves other braces alone, since prompts often show JSON.
-var placeholder = regexp.MustCompile(`\{\{[A-Za-z_]\w*\}\}|\{[A-Za-z_]\w*\}`)
+var placeholder = lazyregexp.New(`\{\{[A-Za-z_]\w*\}\}|\{[A-Za-z_]\w*\}`)
 
 // fill returns the prompt, and the values that it shows.
 func (t *Task) fill(values *starlark.Dict) (prompt string, shown *starlark.Dict, err error) {
@@ -60,7 +61,7 @@ func (t *Task) ValuesIn(text string) (map[string]string, bool) {
 	var names []string
 	pattern := "(?s)"
 	end := 0
-	for _, place := range placeholder.FindAllStringIndex(prompt, -1) {
+	for _, place := range placeholder().FindAllStringIndex(prompt, -1) {
 		pattern += regexp.QuoteMeta(prompt[end:place[0]])
 		end = place[1]
 

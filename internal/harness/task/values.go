@@ -13,6 +13,7 @@ import (
 	"go.starlark.net/starlark"
 
 	"toolfit/internal/harness/script"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/plainjson"
 	"toolfit/internal/support/suggest"
 )
@@ -25,10 +26,10 @@ type values map[string]any
 
 // reference is a placeholder, which here may say what type it gives. It also matches
 // the braces that belong to a regular expression's escape, so that those can be passed over.
-var reference = regexp.MustCompile(`\\[pPx]\{\w+\}|\{\{[A-Za-z_]\w*(?::text|:number)?\}\}|\{([A-Za-z_]\w*)(:text|:number)?\}`)
+var reference = lazyregexp.New(`\\[pPx]\{\w+\}|\{\{[A-Za-z_]\w*(?::text|:number)?\}\}|\{([A-Za-z_]\w*)(:text|:number)?\}`)
 
 // Escape returns a text that stands for the one given, once its placeholders are filled in.
-func Escape(text string) string { return escape(reference, text) }
+func Escape(text string) string { return escape(reference(), text) }
 
 // escape takes the pattern that the text will be filled in by.
 func escape(pattern *regexp.Regexp, text string) string {

@@ -5,11 +5,11 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/phrase"
 	"toolfit/internal/support/textfile"
 	"toolfit/internal/support/yamlfile"
@@ -42,7 +42,7 @@ func item(list string, index int, more ...string) []string {
 	return append([]string{list, strconv.Itoa(index)}, more...)
 }
 
-var onlyComments = regexp.MustCompile(`^\s*(#[^\n]*(\n\s*|$))+$`)
+var onlyComments = lazyregexp.New(`^\s*(#[^\n]*(\n\s*|$))+$`)
 
 func loadYAML(path string) ([]*Task, error) {
 	text, err := textfile.Read(path, textfile.SourceLimit)
@@ -209,7 +209,7 @@ func tooNew(format int) error {
 	return fmt.Errorf("this is format %d, and this toolfit reads up to %d; upgrade toolfit", format, Format)
 }
 
-var paramName = regexp.MustCompile(`^[A-Za-z_]\w*$`)
+var paramName = lazyregexp.New(`^[A-Za-z_]\w*$`)
 
 // define adds a stand-in that is fit for any place: a text, a number, a pattern or a jq program.
 func (v values) define(name string) error {

@@ -307,7 +307,7 @@ func TestEscapedTextComesBackAsItWas(t *testing.T) {
 		if filled, err := (values{}).fill(Escape(text), asItIs); filled != text || err != nil {
 			t.Fatalf("%q became %q: %v", text, filled, err)
 		}
-		task := &Task{Prompt: "." + escape(placeholder, text) + "."}
+		task := &Task{Prompt: "." + escape(placeholder(), text) + "."}
 		if filled, _, err := task.fill(values{}.dict()); filled != "."+text+"." || err != nil {
 			t.Fatalf("the prompt %q became %q: %v", text, filled, err)
 		}

@@ -2,7 +2,6 @@ package anthropic
 
 import (
 	"encoding/json"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -12,11 +11,12 @@ import (
 	"toolfit/internal/model/modelname"
 	"toolfit/internal/model/transcript"
 	"toolfit/internal/model/wire"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/plainjson"
 )
 
 // claudeVersion finds the version in a model's name, which may stand before or after its family.
-var claudeVersion = regexp.MustCompile(`^claude-(?:[a-z]+-)?(\d+)(?:[-.](\d)\b)?`)
+var claudeVersion = lazyregexp.New(`^claude-(?:[a-z]+-)?(\d+)(?:[-.](\d)\b)?`)
 
 // outputLimit returns the most tokens to allow a reply. The API wants a limit, and refuses one above the model's own.
 func outputLimit(model string) int {

@@ -5,13 +5,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"io"
-	"regexp"
 
 	"github.com/tidwall/gjson"
 
 	"toolfit/internal/model/openai"
 	"toolfit/internal/model/transcript"
 	"toolfit/internal/model/wire"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/plainjson"
 	"toolfit/internal/support/sse"
 )
@@ -80,7 +80,7 @@ func (Protocol) Results(reply *wire.Reply, results []wire.Block) []json.RawMessa
 }
 
 // mistralModel matches the names of Mistral's models, whose template lets only the model speak after a tool.
-var mistralModel = regexp.MustCompile(`(?i)stral|pixtral`)
+var mistralModel = lazyregexp.New(`(?i)stral|pixtral`)
 
 // DecodeRequest takes every request for cached, since providers of this API cache unasked.
 func (Protocol) DecodeRequest(body []byte) *wire.Request {

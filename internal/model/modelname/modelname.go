@@ -2,18 +2,19 @@
 package modelname
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"toolfit/internal/support/lazyregexp"
 )
 
 var (
 	// route is what LiteLLM, OpenRouter, Vertex and Bedrock put in front: "anthropic/", "us.anthropic.".
-	route = regexp.MustCompile(`^(.*/)?(([a-z-]+\.)?(anthropic|openai)\.)?`)
+	route = lazyregexp.New(`^(.*/)?(([a-z-]+\.)?(anthropic|openai)\.)?`)
 	// edition is what may follow without making it another model: a date, "-latest", Bedrock's "-v1:0", Claude Code's "[1m]".
-	edition = regexp.MustCompile(`([-@]\d{8}|-\d{4}-\d\d-\d\d|[-:]latest)?(-v\d+(:\d+)?)?(\[1m\])?$`)
+	edition = lazyregexp.New(`([-@]\d{8}|-\d{4}-\d\d-\d\d|[-:]latest)?(-v\d+(:\d+)?)?(\[1m\])?$`)
 
-	wordOrNumber = regexp.MustCompile(`[a-z]+|\d+`)
+	wordOrNumber = lazyregexp.New(`[a-z]+|\d+`)
 )
 
 // Unrouted returns a name in lower case, without its route.

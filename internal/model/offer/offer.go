@@ -6,9 +6,9 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"fmt"
-	"regexp"
 
 	"toolfit/internal/model/transcript"
+	"toolfit/internal/support/lazyregexp"
 )
 
 const (
@@ -18,7 +18,7 @@ const (
 	maxServerName = 32
 )
 
-var notInName = regexp.MustCompile(`[^A-Za-z0-9_-]`)
+var notInName = lazyregexp.New(`[^A-Za-z0-9_-]`)
 
 // ServerName returns a server's name as it can stand in those of its tools.
 func ServerName(name string) string {

@@ -7,10 +7,11 @@ import (
 	"maps"
 	"net/url"
 	"reflect"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
+
+	"toolfit/internal/support/lazyregexp"
 )
 
 type object = map[string]any
@@ -18,7 +19,7 @@ type object = map[string]any
 // maxKey and badInKey are the Messages API's rule for an argument's name.
 const maxKey = 64
 
-var badInKey = regexp.MustCompile(`[^a-zA-Z0-9_.-]`)
+var badInKey = lazyregexp.New(`[^a-zA-Z0-9_.-]`)
 
 // fitSchema rewrites the parts of a server's schema that MCP allows and a model
 // API refuses, since one such tool fails every request. The result may allow

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"toolfit/internal/model/modelname"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/yamlfile"
 )
 
@@ -96,11 +97,11 @@ const anthropic = "anthropic"
 
 // makers are the providers of models that only they and their resellers can serve, so that the name alone tells
 // the list price. An open model costs what its host asks, and has a price only at an address that the catalogue knows.
-var makers = map[string]*regexp.Regexp{
-	anthropic: regexp.MustCompile(`^claude-`),
-	"openai":  regexp.MustCompile(`^(gpt-\d|o\d(-|$))`),
-	"google":  regexp.MustCompile(`^gemini-`),
-	"x-ai":    regexp.MustCompile(`^grok-`),
+var makers = map[string]lazyregexp.Regexp{
+	anthropic: lazyregexp.New(`^claude-`),
+	"openai":  lazyregexp.New(`^(gpt-\d|o\d(-|$))`),
+	"google":  lazyregexp.New(`^gemini-`),
+	"x-ai":    lazyregexp.New(`^grok-`),
 }
 
 func makerOf(name string) string {
@@ -113,7 +114,7 @@ func makerOf(name string) string {
 }
 
 // bedrockName matches the names of Amazon Bedrock, whose regions cost more than the maker's list price.
-var bedrockName = regexp.MustCompile(`(^|[./])(anthropic|openai)\.`)
+var bedrockName = lazyregexp.New(`(^|[./])(anthropic|openai)\.`)
 
 // providerAt returns the ID of the provider with a base URL, or "".
 func (c *Catalogue) providerAt(address string) string {

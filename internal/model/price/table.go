@@ -3,10 +3,10 @@ package price
 import (
 	"cmp"
 	"maps"
-	"regexp"
 	"slices"
 
 	"toolfit/internal/model/modelname"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/yamlfile"
 )
 
@@ -43,7 +43,7 @@ func Load(path string) (*Table, error) {
 	return table, nil
 }
 
-var spanOfHours = regexp.MustCompile(`^\d\d:\d\d-\d\d:\d\d$`)
+var spanOfHours = lazyregexp.New(`^\d\d:\d\d-\d\d:\d\d$`)
 
 func check(doc *yamlfile.Document, key []string, p *Price) error {
 	if p == nil || p.Input == nil || p.Output == nil {

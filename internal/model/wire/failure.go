@@ -8,6 +8,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"toolfit/internal/support/lazyregexp"
 )
 
 // A Failure is a provider's error, in place of a reply or in the middle of one.
@@ -139,7 +141,7 @@ func anyOf(patterns ...string) *regexp.Regexp {
 	return regexp.MustCompile("(?i)" + strings.Join(patterns, "|"))
 }
 
-var waitInWords = regexp.MustCompile(`(?i)try again in ((?:[\d.]+(?:ms|s|m))+)`)
+var waitInWords = lazyregexp.New(`(?i)try again in ((?:[\d.]+(?:ms|s|m))+)`)
 
 // Wait returns how long the message asks us to wait. Inside a stream, there is no header to say it.
 func (f Failure) Wait() (wait time.Duration, asked bool) {

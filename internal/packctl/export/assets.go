@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 
 	"toolfit/internal/packctl/pack"
 	"toolfit/internal/packctl/target"
 	"toolfit/internal/packctl/value"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // isLong reports whether a text is easier to review in a file of its own, and would load from one unchanged.
@@ -63,7 +63,7 @@ func (r *renderer) claimAsset(o *target.Object, stem, ending string) string {
 	return r.assets.claim(path.Join(pack.Assets, o.Kind.Name, stem), "-") + ending
 }
 
-var plainEnding = regexp.MustCompile(`\.[a-z0-9]{1,8}$`)
+var plainEnding = lazyregexp.New(`\.[a-z0-9]{1,8}$`)
 
 // endingOf returns how a file's name ends, if that is safe to use in another's.
 func endingOf(name string) string { return plainEnding.FindString(strings.ToLower(name)) }

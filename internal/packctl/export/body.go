@@ -11,6 +11,7 @@ import (
 	"toolfit/internal/packctl/platform"
 	"toolfit/internal/packctl/target"
 	"toolfit/internal/packctl/value"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/redact"
 )
 
@@ -145,7 +146,7 @@ func (r *renderer) escapeAndHideToken(_ value.Path, leaf any) any {
 }
 
 // onlyToken matches a secret that is the target's token and no more, but for a word such as "Bearer".
-var onlyToken = regexp.MustCompile(`^([A-Za-z]{1,6} )?` + regexp.QuoteMeta(tokenUse) + `$`)
+var onlyToken = lazyregexp.New(`^([A-Za-z]{1,6} )?` + regexp.QuoteMeta(tokenUse) + `$`)
 
 // hideSecrets puts a new variable in place of each secret that the platform file knows of.
 func (r *renderer) hideSecrets(o *target.Object, body value.Object) value.Object {

@@ -3,7 +3,6 @@ package export
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"toolfit/internal/packctl/platform"
 	"toolfit/internal/packctl/target"
 	"toolfit/internal/packctl/value"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // nameAndSort gives the objects of one kind their keys and the stems of their files, and sorts
@@ -64,8 +64,8 @@ func (taken nameSet) claim(wanted, separator string) string {
 const maxSlug = 60
 
 var (
-	notPlain = regexp.MustCompile(`[^a-z0-9_]+`)
-	reserved = regexp.MustCompile(`^(|con|prn|aux|nul|com\d|lpt\d)$`) // no file may be called so on Windows
+	notPlain = lazyregexp.New(`[^a-z0-9_]+`)
+	reserved = lazyregexp.New(`^(|con|prn|aux|nul|com\d|lpt\d)$`) // no file may be called so on Windows
 )
 
 // slug returns a text as it can stand in the name of a file or of a variable.

@@ -1,11 +1,11 @@
 package merge
 
 import (
-	"regexp"
 	"slices"
 
 	"toolfit/internal/packctl/stamp"
 	"toolfit/internal/packctl/value"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // Record returns the base that holds once the pack's values are written, but for the held fields, which stay as they are.
@@ -118,7 +118,7 @@ func (s Sides) ReadBack(byServer func(path value.Path, v any) bool) stamp.Fields
 }
 
 // timestamp matches a moment as text, or as seconds or milliseconds since 1970.
-var timestamp = regexp.MustCompile(`^\d{4}-\d\d-\d\d[T ]\d\d:\d\d|^[12]\d{9}(\d{3}|\.\d+)?$`)
+var timestamp = lazyregexp.New(`^\d{4}-\d\d-\d\d[T ]\d\d:\d\d|^[12]\d{9}(\d{3}|\.\d+)?$`)
 
 // found returns the field for a value whose origin is not known. A time that the pack does not set is taken for the server's own.
 func (s Sides) found(path value.Path, v any) stamp.Field {

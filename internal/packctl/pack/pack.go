@@ -2,10 +2,9 @@
 package pack
 
 import (
-	"regexp"
-
 	"toolfit/internal/packctl/platform"
 	"toolfit/internal/packctl/value"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/usererror"
 )
 
@@ -87,4 +86,4 @@ type Options struct {
 }
 
 // ValidName is the form of a pack's name, which stands in stamps.
-var ValidName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,47}$`)
+var ValidName = lazyregexp.New(`^[a-z0-9][a-z0-9-]{0,47}$`)

@@ -2,11 +2,11 @@ package pack
 
 import (
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"toolfit/internal/packctl/value"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/suggest"
 	"toolfit/internal/support/usererror"
 )
@@ -24,7 +24,7 @@ func EnvName(name string) string {
 }
 
 // varUse matches ${var.NAME}, and $${var.NAME}, which stands for that text itself.
-var varUse = regexp.MustCompile(`\$+\{var\.([\w-]+)\}`)
+var varUse = lazyregexp.New(`\$+\{var\.([\w-]+)\}`)
 
 // varStart is in every text that varUse matches, and is much quicker to look for.
 const varStart = "${var."

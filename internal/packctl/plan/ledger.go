@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
@@ -11,6 +10,7 @@ import (
 	"toolfit/internal/packctl/stamp"
 	"toolfit/internal/packctl/target"
 	"toolfit/internal/packctl/value"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // KeepsLedger reports whether the target has a place for a ledger, which then lists all of the pack's objects.
@@ -188,7 +188,7 @@ func (p *Plan) staysListed(name platform.Name) bool {
 	return !observed
 }
 
-var firstPart = regexp.MustCompile(`^(\\.|[^.\\])*`)
+var firstPart = lazyregexp.New(`^(\\.|[^.\\])*`)
 
 // tableOf returns the first part of a row's key.
 func tableOf(key string) string {

@@ -3,13 +3,13 @@ package platform
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 
 	"toolfit/internal/packctl/value"
 	"toolfit/internal/support/jq"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // A checker checks a platform file, and fills in the fields that follow from it. It keeps
@@ -124,7 +124,7 @@ func (c *checker) checkExtras() {
 	}
 }
 
-var kindName = regexp.MustCompile(`^[a-z][a-z0-9_-]*$`)
+var kindName = lazyregexp.New(`^[a-z][a-z0-9_-]*$`)
 
 // orderKinds gives each kind its name, and lists the kinds as the file has them.
 func (c *checker) orderKinds() {

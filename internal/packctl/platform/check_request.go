@@ -2,9 +2,10 @@ package platform
 
 import (
 	"net/http"
-	"regexp"
 	"slices"
 	"strings"
+
+	"toolfit/internal/support/lazyregexp"
 )
 
 // A transport is the way by which a request reaches the platform.
@@ -61,7 +62,7 @@ func namesItsObject(r *Request, k *Kind, by transport) bool {
 	return sendsIDs || r.Send.Set() || hasPlaceholder
 }
 
-var requestLine = regexp.MustCompile(`^(GET|POST|PUT|PATCH|DELETE) +/\S*$`)
+var requestLine = lazyregexp.New(`^(GET|POST|PUT|PATCH|DELETE) +/\S*$`)
 
 func (c *checker) checkRequest(at string, r *Request, by transport, use purpose) {
 	if r == nil {

@@ -5,10 +5,10 @@ import (
 	"fmt"
 	"path/filepath"
 	"reflect"
-	"regexp"
 	"slices"
 	"strings"
 
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/usererror"
 	"toolfit/internal/support/yamlfile"
 )
@@ -111,7 +111,7 @@ func overlayMap(base, added reflect.Value, doc *yamlfile.Document, path []string
 // CopyName is what the copy of a platform file is called in a pack.
 const CopyName = "platform.yaml"
 
-var extendsValue = regexp.MustCompile(`(?m)(^|[{,] *)("?extends"? *: *)[^\n,}]+`)
+var extendsValue = lazyregexp.New(`(?m)(^|[{,] *)("?extends"? *: *)[^\n,}]+`)
 
 // Copies returns the files that a pack needs to stand alone, by their names in it: the
 // platform file, and each that it extends and that is not built in.

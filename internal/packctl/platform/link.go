@@ -1,11 +1,11 @@
 package platform
 
 import (
-	"regexp"
 	"slices"
 	"strings"
 
 	"toolfit/internal/packctl/value"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // A Link is one reference in one object.
@@ -16,7 +16,7 @@ type Link struct {
 }
 
 // UUID finds UUIDs in text.
-var UUID = regexp.MustCompile(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
+var UUID = lazyregexp.New(`[[:xdigit:]]{8}(?:-[[:xdigit:]]{4}){3}-[[:xdigit:]]{12}`)
 
 // uuidsIn returns the UUIDs in a text. Most texts have none, and are told apart without the slow search.
 func uuidsIn(text string) []string {

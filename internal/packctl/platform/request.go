@@ -3,10 +3,10 @@ package platform
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"strings"
 
 	"toolfit/internal/packctl/value"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // A Request is an HTTP request or the call of a tool.
@@ -51,7 +51,7 @@ func (r *Request) String() string {
 	return r.HTTP
 }
 
-var placeholder = regexp.MustCompile(`\{([\w.-]+)\}`)
+var placeholder = lazyregexp.New(`\{([\w.-]+)\}`)
 
 // template returns a text that holds all of the request's placeholders.
 func (r *Request) template() string {

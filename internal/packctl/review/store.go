@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"time"
 
@@ -16,6 +15,7 @@ import (
 
 	"toolfit/internal/packctl/value"
 	"toolfit/internal/support/fingerprint"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/usererror"
 )
 
@@ -35,7 +35,7 @@ func DefaultStore() Store {
 }
 
 // Hash is the form of a plan's hash.
-var Hash = regexp.MustCompile(`^[0-9a-f]{16}$`)
+var Hash = lazyregexp.New(`^[0-9a-f]{16}$`)
 
 func (s Store) reports() string { return filepath.Join(string(s), "reports") }
 

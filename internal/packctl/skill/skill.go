@@ -5,12 +5,12 @@ package skill
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 
 	"toolfit/internal/packctl/pack"
 	"toolfit/internal/packctl/review"
 	"toolfit/internal/support/cli"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/usererror"
 )
 
@@ -35,7 +35,7 @@ type Options struct {
 }
 
 // The form of a skill's name, which the Agent Skills format sets.
-var validName = regexp.MustCompile(`^[a-z0-9]+(-[a-z0-9]+)*$`)
+var validName = lazyregexp.New(`^[a-z0-9]+(-[a-z0-9]+)*$`)
 
 const maxName = 64
 

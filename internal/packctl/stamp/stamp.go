@@ -5,9 +5,10 @@ package stamp
 import (
 	"fmt"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
+
+	"toolfit/internal/support/lazyregexp"
 )
 
 // Format is the version of stamps, ledgers and leases. Format 1 has one digest
@@ -92,9 +93,9 @@ func Same(a, b *Stamp) bool {
 
 var (
 	// anyFormat finds a stamp with the space before it. Its groups are the format, the words and the closing bracket.
-	anyFormat = regexp.MustCompile(` ?\[packctl:(\d+) ([^\[\]]*)(\]|$)`)
+	anyFormat = lazyregexp.New(` ?\[packctl:(\d+) ([^\[\]]*)(\]|$)`)
 	// firstWords has a group for the pack, the key, the origin, the digest, the tag, the secrets and all that follows.
-	firstWords = regexp.MustCompile(`^(\S+) (\S+) (created|adopted) ([\w-]{22})(?:~([\w-]+))?(?:!([\w-]+))?(?: (.*))?$`)
+	firstWords = lazyregexp.New(`^(\S+) (\S+) (created|adopted) ([\w-]{22})(?:~([\w-]+))?(?:!([\w-]+))?(?: (.*))?$`)
 )
 
 // Append returns the text with the stamp at its end.
@@ -107,7 +108,7 @@ func (s *Stamp) Append(text string) string {
 
 // Cut finds a stamp in a text, and returns the text without it. A stamp that is malformed counts as plain text.
 func Cut(text string) (rest string, s *Stamp, err error) {
-	found := anyFormat.FindStringSubmatchIndex(text)
+	found := anyFormat().FindStringSubmatchIndex(text)
 	if found == nil {
 		return text, nil, nil
 	}

@@ -7,12 +7,12 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"toolfit/internal/packctl/platform"
 	"toolfit/internal/packctl/value"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // A pager reads one list to its end.
@@ -208,8 +208,8 @@ func (r reply) follow(address string) (*url.URL, error) {
 
 var (
 	// linkValue has a group for the address and one for the parameters (RFC 8288).
-	linkValue = regexp.MustCompile(`<([^>]*)>((?:"[^"]*"|[^",<])*)`)
-	relation  = regexp.MustCompile(`(?i);\s*rel\s*=\s*("[^"]*"|[^\s;]+)`)
+	linkValue = lazyregexp.New(`<([^>]*)>((?:"[^"]*"|[^",<])*)`)
+	relation  = lazyregexp.New(`(?i);\s*rel\s*=\s*("[^"]*"|[^\s;]+)`)
 )
 
 func nextLink(header http.Header) string {

@@ -3,11 +3,11 @@ package logs
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
 	"toolfit/internal/model/transcript"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // CodexRollout is the format of the logs that Codex keeps of its sessions.
@@ -158,7 +158,7 @@ func (d *rolloutDecoder) call(kind string, item Raw) {
 }
 
 // toolInScript is a call in the code that Codex has some models write.
-var toolInScript = regexp.MustCompile(`tools\.(\w+)\(`)
+var toolInScript = lazyregexp.New(`tools\.(\w+)\(`)
 
 // toolOfScript names a script for the tool that it calls, if it calls only one.
 func (d *rolloutDecoder) toolOfScript(script Raw) string {

@@ -4,11 +4,11 @@ import (
 	"cmp"
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"time"
 
 	"toolfit/internal/model/transcript"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // The two forms of Gemini CLI's sessions: a record on each line, and the older single document.
@@ -185,7 +185,7 @@ func (d *geminiDecoder) calls(calls Raw) {
 }
 
 // geminiServerTool is how the tool of an MCP server is shown. Its own name does not say where the server's ends.
-var geminiServerTool = regexp.MustCompile(`^(\S+) \((.+) MCP Server\)$`)
+var geminiServerTool = lazyregexp.New(`^(\S+) \((.+) MCP Server\)$`)
 
 func geminiTool(call Raw) string {
 	if found := geminiServerTool.FindStringSubmatch(call.Get("displayName").Inner()); found != nil {
@@ -195,7 +195,7 @@ func geminiTool(call Raw) string {
 }
 
 // geminiExitCode is near the end of the output of a command that failed.
-var geminiExitCode = regexp.MustCompile(`\\nExit Code: [1-9]`)
+var geminiExitCode = lazyregexp.New(`\\nExit Code: [1-9]`)
 
 func (d *geminiDecoder) result(parts Raw, failed bool) {
 	const exitCodeWithin = 150

@@ -2,10 +2,10 @@ package csvfile
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strings"
 
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/textfile"
 	"toolfit/internal/support/usererror"
 )
@@ -95,8 +95,8 @@ func checkTitles(fromTop *reader, header Record, spelling map[string]string) err
 
 var (
 	// sumLabel is what spreadsheets and their users call a last row of sums. partSumLabel may stand anywhere.
-	sumLabel     = regexp.MustCompile(`(?i)^(totals?|totale?s?|totaal|sum|summe|suma|somme|gesamt(ergebnis)?|合计|合計)( *\(.*\))?:?$`)
-	partSumLabel = regexp.MustCompile(`(?i)^(grand |sub[- ]?)totals?:?$`)
+	sumLabel     = lazyregexp.New(`(?i)^(totals?|totale?s?|totaal|sum|summe|suma|somme|gesamt(ergebnis)?|合计|合計)( *\(.*\))?:?$`)
+	partSumLabel = lazyregexp.New(`(?i)^(grand |sub[- ]?)totals?:?$`)
 )
 
 // checkTotals refuses a row of sums, which would be sent as one more record.
@@ -113,9 +113,9 @@ func (r *Records) checkTotals(name string) error {
 }
 
 var (
-	plainNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
+	plainNumber = lazyregexp.New(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
 	// couldBeThousands has one point, and three digits after it.
-	couldBeThousands = regexp.MustCompile(`^-?[1-9]\d{0,2}\.\d{3}$`)
+	couldBeThousands = lazyregexp.New(`^-?[1-9]\d{0,2}\.\d{3}$`)
 )
 
 // Number returns a cell as JSON writes a number, with all its digits. It returns false if the cell is none, or could be two.

@@ -3,11 +3,11 @@ package csvfile
 import (
 	"cmp"
 	"math"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"toolfit/internal/support/display"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/usererror"
 )
 
@@ -73,9 +73,9 @@ var (
 	// undecorated takes off a currency sign, and the spaces and apostrophes that stand between thousands.
 	undecorated = strings.NewReplacer("$", "", " ", "", "\u00a0", "", "\u202f", "", "'", "", "’", "").Replace
 	// grouped matches a number that may have commas, or points, between its thousands.
-	grouped = regexp.MustCompile(`^[1-9]\d{0,2}(?:(,)\d{3})+(?:\.\d+)?$|^[1-9]\d{0,2}(?:(\.)\d{3})+(?:,\d+)?$`)
+	grouped = lazyregexp.New(`^[1-9]\d{0,2}(?:(,)\d{3})+(?:\.\d+)?$|^[1-9]\d{0,2}(?:(\.)\d{3})+(?:,\d+)?$`)
 	// fraction matches a number whose mark cannot be one between thousands.
-	fraction = regexp.MustCompile(`^(?:0([.,])\d+|\d+([.,])(?:\d{1,2}|\d{4,}))$`)
+	fraction = lazyregexp.New(`^(?:0([.,])\d+|\d+([.,])(?:\d{1,2}|\d{4,}))$`)
 )
 
 // decimalMark returns the mark of a cell that is plainly a fraction, or "".

@@ -3,11 +3,11 @@ package document
 import (
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
 	"toolfit/internal/support/display"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // Markdown returns a Writer for GitHub's Markdown.
@@ -20,9 +20,9 @@ type markdown struct {
 
 var (
 	// special is what could start markup, or a link to a site, a person or an issue.
-	special = regexp.MustCompile("[\\\\`*_\\[\\]<>|~&$]|^[-+=#]|^\\d+[.)] |[@#]|://|(?i:www\\.)")
+	special = lazyregexp.New("[\\\\`*_\\[\\]<>|~&$]|^[-+=#]|^\\d+[.)] |[@#]|://|(?i:www\\.)")
 	// code is a span that cannot be broken out of.
-	code = regexp.MustCompile("`[^`|\\\\]+`")
+	code = lazyregexp.New("`[^`|\\\\]+`")
 )
 
 func escape(text string) string {
@@ -30,7 +30,7 @@ func escape(text string) string {
 	spans := code.FindAllString(text, -1)
 
 	var out strings.Builder
-	for i, plain := range code.Split(text, -1) {
+	for i, plain := range code().Split(text, -1) {
 		if plain == "" && i > 0 && i < len(spans) {
 			plain = " " // two spans that touch would read as one
 		}

@@ -11,13 +11,13 @@ package envvar
 import (
 	"net/http"
 	"os"
-	"regexp"
 	"strings"
 
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/usererror"
 )
 
-var reference = regexp.MustCompile(`\$\$\{|\$\{([^{}]*?)(:-[^{}]*)?\}`)
+var reference = lazyregexp.New(`\$\$\{|\$\{([^{}]*?)(:-[^{}]*)?\}`)
 
 // A Lookup returns a variable's value, or says why it has none.
 type Lookup func(name string) (string, error)
@@ -55,7 +55,7 @@ func Names(text string) (names []string) {
 	return names
 }
 
-var notInName = regexp.MustCompile(`\W`)
+var notInName = lazyregexp.New(`\W`)
 
 // InEnvironment returns the variable of the environment that a name stands for, or "" if it stands for none.
 func InEnvironment(name string) string {

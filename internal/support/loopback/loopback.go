@@ -4,9 +4,10 @@ package loopback
 import (
 	"net"
 	"net/url"
-	"regexp"
 	"strconv"
 	"sync"
+
+	"toolfit/internal/support/lazyregexp"
 )
 
 // Listen opens a new port.
@@ -25,7 +26,7 @@ func Port(address string) int {
 	return port
 }
 
-var hostAndPort = regexp.MustCompile(`\b(?:localhost|127\.0\.0\.1):(\d{1,5})\b`)
+var hostAndPort = lazyregexp.New(`\b(?:localhost|127\.0\.0\.1):(\d{1,5})\b`)
 
 // PortsIn returns the ports that texts of a user's name. An address may stand
 // anywhere in one, as in "--db=postgres://localhost:5432/shop".

@@ -3,13 +3,13 @@ package mcpconfig
 import (
 	"fmt"
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 
 	"mvdan.cc/sh/v3/syntax"
 
 	"toolfit/internal/support/envvar"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/redact"
 )
 
@@ -52,7 +52,7 @@ func hide(text string, secrets []string) string {
 	return redact.Known(secrets...)(text)
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+var plainWord = lazyregexp.New(`^[\w@%+=:,./-]+$`)
 
 func quote(word string) string {
 	if plainWord.MatchString(word) {

@@ -1,16 +1,16 @@
 package mcpconfig
 
 import (
-	"regexp"
 	"strings"
 
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/textfile"
 	"toolfit/internal/support/usererror"
 )
 
 // assignment is a variable in a file of them. Its value is in either kind of quotes, or runs up to a comment.
 // The libraries for such files fill in "$NAME", and would so change a password.
-var assignment = regexp.MustCompile(
+var assignment = lazyregexp.New(
 	`^(?:export +)?([\w.-]+)[ \t]*=[ \t]*(?:"((?:[^"\\]|\\.)*)"|'([^']*)'|([^\n]*?))(?:[ \t]+#[^\n]*)?[ \t]*(?:\n|$)`)
 
 var inDoubleQuotes = strings.NewReplacer(`\n`, "\n", `\"`, `"`, `\\`, `\`)

@@ -16,6 +16,7 @@ import (
 	"github.com/tidwall/sjson"
 
 	"toolfit/internal/support/envvar"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/strictjson"
 	"toolfit/internal/support/textfile"
 	"toolfit/internal/support/usererror"
@@ -154,13 +155,13 @@ func (r *reader) parse() (gjson.Result, error) {
 	return gjson.ParseBytes(plain), nil
 }
 
-var bracketOrText = regexp.MustCompile(`"(?:[^"\\\n]|\\.)*"|[\[\]{}]`)
+var bracketOrText = lazyregexp.New(`"(?:[^"\\\n]|\\.)*"|[\[\]{}]`)
 
 // tooDeep returns the offset at which brackets nest past the limit, or -1.
 func tooDeep(text string) int {
 	depth := 0
 	for offset := 0; ; {
-		found := bracketOrText.FindStringIndex(text[offset:])
+		found := bracketOrText().FindStringIndex(text[offset:])
 		if found == nil {
 			return -1
 		}
@@ -178,7 +179,7 @@ func tooDeep(text string) int {
 	}
 }
 
-var hujsonPlace = regexp.MustCompile(`line (\d+), column (\d+)`)
+var hujsonPlace = lazyregexp.New(`line (\d+), column (\d+)`)
 
 // notJSON leaves out the parser's own words, which quote the file and so perhaps a secret.
 func (r *reader) notJSON(err error) error {
@@ -250,7 +251,7 @@ func (r *reader) entry(written gjson.Result) (Entry, error) {
 }
 
 // bareVariable is Gemini CLI's $NAME, which stays as it is if there is no such variable.
-var bareVariable = regexp.MustCompile(`\$([A-Za-z_]\w*)`)
+var bareVariable = lazyregexp.New(`\$([A-Za-z_]\w*)`)
 
 // scalarsAsText quotes the numbers and flags that stand where an entry has texts, and keeps their spelling.
 func scalarsAsText(entry gjson.Result) string {

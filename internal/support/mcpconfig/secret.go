@@ -4,11 +4,11 @@ import (
 	"fmt"
 	"maps"
 	"os"
-	"regexp"
 	"slices"
 	"strings"
 
 	"toolfit/internal/support/envvar"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/redact"
 )
 
@@ -23,13 +23,13 @@ type Secret struct {
 }
 
 var (
-	scheme   = regexp.MustCompile(`^(?i:bearer|basic|token) +`)
-	bareFlag = regexp.MustCompile(`^(-[A-Za-z]|--?[a-z][a-z_-]*|--[A-Za-z][\w-]*)$`)
+	scheme   = lazyregexp.New(`^(?i:bearer|basic|token) +`)
+	bareFlag = lazyregexp.New(`^(-[A-Za-z]|--?[a-z][a-z_-]*|--[A-Za-z][\w-]*)$`)
 	// namedValue is "--name=value", "NAME=value" or a header. The padding of base64 is no value.
-	namedValue = regexp.MustCompile(`^(-{0,2}([A-Za-z][\w-]*)(?:=|: ?))[^=/]`)
+	namedValue = lazyregexp.New(`^(-{0,2}([A-Za-z][\w-]*)(?:=|: ?))[^=/]`)
 	// opaque is a long run of letters and digits, which may be a credential under any name.
-	opaque       = regexp.MustCompile(`^[\w+=.:-][\w+/=.:-]{19,}$`)
-	longMixedRun = regexp.MustCompile(`[A-Za-z0-9]{16,}`)
+	opaque       = lazyregexp.New(`^[\w+=.:-][\w+/=.:-]{19,}$`)
+	longMixedRun = lazyregexp.New(`[A-Za-z0-9]{16,}`)
 	plainHeaders = []string{"accept", "content-type", "user-agent"}
 )
 
@@ -107,9 +107,9 @@ func isSecretSetting(name, value string) bool {
 }
 
 var (
-	passwordInAddress = regexp.MustCompile(`://[^:/@\s]*:[^/@\s]+@`)
+	passwordInAddress = lazyregexp.New(`://[^:/@\s]*:[^/@\s]+@`)
 	// innerSetting is a part of a query, of a connection string or of JSON. Its group is the name.
-	innerSetting = regexp.MustCompile(`([\w-]+)(?:=|"\s*:\s*")[^&;"\s]`)
+	innerSetting = lazyregexp.New(`([\w-]+)(?:=|"\s*:\s*")[^&;"\s]`)
 )
 
 // holdsAShortOne finds a credential by its place alone. The package redact passes over those that are too short to strike out.

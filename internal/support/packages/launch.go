@@ -5,9 +5,10 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
+
+	"toolfit/internal/support/lazyregexp"
 )
 
 // A Launch is a command line that has a launcher, such as npx or uvx, fetch a program and run it.
@@ -161,7 +162,7 @@ func findLauncher(argv []string) (l *Launch, project string) {
 }
 
 // withComma finds the commas that part two requirements, and not those inside one, as in "a[x,y]>=1,<2".
-var withComma = regexp.MustCompile(`(?:\[[^\]]*\]|,\s*[<>=!~]|[^,])+`)
+var withComma = lazyregexp.New(`(?:\[[^\]]*\]|,\s*[<>=!~]|[^,])+`)
 
 func splitRequirements(list string) []string { return withComma.FindAllString(list, -1) }
 
@@ -194,7 +195,7 @@ func (l *Launch) takeProgram(argv []string) {
 }
 
 // atVersion is uvx's own way to pin.
-var atVersion = regexp.MustCompile(`^([\w.\[\],-]+)@(\d[\w.!+-]*)$`)
+var atVersion = lazyregexp.New(`^([\w.\[\],-]+)@(\d[\w.!+-]*)$`)
 
 // Pin gives the packages that are named without a version the one that is listed for them, if any.
 func (l *Launch) Pin(versions map[string]string) {
@@ -275,4 +276,4 @@ func Suspects(unbuilt []Unbuilt, output string) []string {
 	return nil
 }
 
-var cannotLoad = regexp.MustCompile(`(?i)cannot find module|ENOENT|not installed|postinstall|install script`)
+var cannotLoad = lazyregexp.New(`(?i)cannot find module|ENOENT|not installed|postinstall|install script`)

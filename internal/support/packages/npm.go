@@ -8,7 +8,6 @@ import (
 	"os"
 	"path"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -16,6 +15,7 @@ import (
 
 	"toolfit/internal/support/cachedir"
 	"toolfit/internal/support/fingerprint"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // A NodePackage is one from npm.
@@ -123,10 +123,10 @@ func exists(path string) bool {
 }
 
 var (
-	pinnedNPM = regexp.MustCompile(`^((?:@[\w.-]+/)?\w[\w.-]*)@(\d+\.\d+\.\d+[\w.+-]*)$`)
+	pinnedNPM = lazyregexp.New(`^((?:@[\w.-]+/)?\w[\w.-]*)@(\d+\.\d+\.\d+[\w.+-]*)$`)
 	// inRegistry is a name, perhaps with a tag or a range, and not an address or a repository.
-	inRegistry = regexp.MustCompile(`^(@[\w.-]+/)?\w[\w.-]*(@[^:/]*)?$`)
-	isArchive  = regexp.MustCompile(`^(https?|file):.*\.(tgz|tar\.gz)$|^/.*\.tgz$`)
+	inRegistry = lazyregexp.New(`^(@[\w.-]+/)?\w[\w.-]*(@[^:/]*)?$`)
+	isArchive  = lazyregexp.New(`^(https?|file):.*\.(tgz|tar\.gz)$|^/.*\.tgz$`)
 )
 
 // resolveNPM returns the name and version that npx would take for a spec. npm's choice also depends on the Node.js here.

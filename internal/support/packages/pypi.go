@@ -7,13 +7,13 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"runtime"
 	"slices"
 	"strings"
 
 	"toolfit/internal/support/cachedir"
 	"toolfit/internal/support/fingerprint"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // A PythonPackage is one from PyPI, in a virtual environment of its own.
@@ -75,8 +75,8 @@ func (e *environment) pip(ctx context.Context, dir string, args ...string) (stri
 
 // uv has no codes for its errors.
 var (
-	mustBeBuilt = regexp.MustCompile(`(?i)no\s+usable\s+wheels|building\s+(from\s+source|source\s+distributions)[^.]*disabled|no-build`)
-	needsPython = regexp.MustCompile(`does\s+not\s+satisfy\s+Python(>=?[\d.]*\d)`)
+	mustBeBuilt = lazyregexp.New(`(?i)no\s+usable\s+wheels|building\s+(from\s+source|source\s+distributions)[^.]*disabled|no-build`)
+	needsPython = lazyregexp.New(`does\s+not\s+satisfy\s+Python(>=?[\d.]*\d)`)
 )
 
 // inVenv makes an empty environment in a folder, and then uses it.
@@ -137,11 +137,11 @@ func (e *environment) resolve(ctx context.Context) error {
 
 var (
 	// separators are all alike in a package's name.
-	separators = regexp.MustCompile(`[-_.]+`)
+	separators = lazyregexp.New(`[-_.]+`)
 	// installedProgram matches a line of a package's RECORD, the list of its files.
-	installedProgram = regexp.MustCompile(`(?m)^(?:\.\./)+(?:bin|Scripts)/([^/,]+?)(?:\.exe)?,`)
+	installedProgram = lazyregexp.New(`(?m)^(?:\.\./)+(?:bin|Scripts)/([^/,]+?)(?:\.exe)?,`)
 	// requirementName starts a requirement that is not an address or a path.
-	requirementName = regexp.MustCompile(`^([A-Za-z0-9][\w.-]*)\s*(?:$|[\[=<>~!@;])`)
+	requirementName = lazyregexp.New(`^([A-Za-z0-9][\w.-]*)\s*(?:$|[\[=<>~!@;])`)
 )
 
 func plainName(name string) string { return strings.ToLower(separators.ReplaceAllString(name, "-")) }

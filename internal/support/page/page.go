@@ -7,11 +7,11 @@ import (
 	_ "embed"
 	"fmt"
 	"html/template"
-	"regexp"
 	"strings"
 
 	"toolfit/internal/support/display"
 	"toolfit/internal/support/document"
+	"toolfit/internal/support/lazyregexp"
 )
 
 var (
@@ -46,8 +46,8 @@ func Part(t *template.Template, name string, data any) (template.HTML, error) {
 }
 
 var (
-	code   = regexp.MustCompile("`([^`]+)`")
-	inPath = regexp.MustCompile(`([^\d\s;])/`) // and not in a fraction
+	code   = lazyregexp.New("`([^`]+)`")
+	inPath = lazyregexp.New(`([^\d\s;])/`) // and not in a fraction
 )
 
 // prose sets what stands between backticks as code, and lets a long name or path break between its words.

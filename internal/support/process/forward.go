@@ -4,34 +4,11 @@ package process
 
 import (
 	"errors"
-	"fmt"
 	"io"
 	"net"
 	"os"
 	"syscall"
 )
-
-// sendListener opens a port in the keeper's network and sends it out.
-func sendListener(control *os.File, port int) error {
-	listener, err := net.ListenTCP("tcp4", &net.TCPAddr{IP: net.IPv4(127, 0, 0, 1), Port: port})
-	if errors.Is(err, os.ErrPermission) {
-		return fmt.Errorf("cannot forward port %d into the sandbox, which may open no port under 1024; "+
-			"serve it on a higher one, or give the arm network: true", port)
-	}
-	if err != nil {
-		return fmt.Errorf("cannot forward port %d into the sandbox: %w", port, err)
-	}
-	defer listener.Close()
-	raw, err := listener.SyscallConn()
-	if err != nil {
-		return err
-	}
-	var sent error
-	err = raw.Control(func(fd uintptr) {
-		sent = syscall.Sendmsg(int(control.Fd()), []byte{0}, syscall.UnixRights(int(fd)), nil, 0)
-	})
-	return errors.Join(err, sent)
-}
 
 func receiveListener(control *net.UnixConn) (net.Listener, error) {
 	rights := make([]byte, syscall.CmsgSpace(4))

@@ -46,7 +46,7 @@ type Command struct {
 
 // A Jail is a way to start the keeper in namespaces of its own.
 type Jail struct {
-	// Launcher is a command line that runs this executable as process 1. KeepCommand is added to it.
+	// Launcher is a command line that runs this executable as process 1. The keeper's argument is added to it.
 	Launcher []string
 	// Ports are the loopback ports inside that lead to the same ports outside.
 	Ports []int

@@ -4,45 +4,34 @@ package process
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net"
 	"os"
 	"os/exec"
+	"path/filepath"
 	"slices"
+	"strings"
 	"syscall"
-)
 
-// An order is what the keeper is told. It goes over the socket, so that the
-// environment shows in no process list.
-type order struct {
-	Argv, Env []string
-	Dir       string
-	Ports     []int
-	Jailed    bool
-}
+	"toolfit/internal/support/process/keeper"
+)
 
 // Run runs a command until it exits or ctx ends, and returns its exit code.
 // When Run returns, every process that the command started is gone.
 func Run(ctx context.Context, c Command) (int, error) {
-	control, keeper, err := startKeeper(ctx, c)
+	control, kept, err := startKeeper(ctx, c)
 	if err != nil {
 		return 0, err
 	}
 	defer control.Close()
 	if c.Group != nil {
-		defer c.Group.join(keeper.Process.Pid)()
-	}
-
-	o := order{Argv: c.Argv, Env: c.Env, Dir: c.Dir}
-	if c.Jail != nil {
-		o.Jailed = true
-		o.Ports = slices.Compact(slices.Sorted(slices.Values(c.Jail.Ports)))
+		defer c.Group.join(kept.Process.Pid)()
 	}
 
 	// If the keeper died first, these fail and its exit code tells why.
-	_ = json.NewEncoder(control).Encode(o)
+	o := c.order()
+	_, _ = control.Write(o.Encode())
 	for _, port := range o.Ports {
 		if listener, err := receiveListener(control); err == nil {
 			defer listener.Close()
@@ -50,14 +39,30 @@ func Run(ctx context.Context, c Command) (int, error) {
 		}
 	}
 
-	err = keeper.Wait()
+	err = kept.Wait()
 	if ctx.Err() != nil {
 		return -1, context.Cause(ctx)
 	}
 	if _, exited := errors.AsType[*exec.ExitError](err); exited || errors.Is(err, exec.ErrWaitDelay) {
 		err = nil
 	}
-	return keeper.ProcessState.ExitCode(), err
+	return kept.ProcessState.ExitCode(), err
+}
+
+func (c Command) order() keeper.Order {
+	// Of a variable that is there twice, Environ keeps the last. A nil Env would give it ours.
+	env := (&exec.Cmd{Env: append([]string{}, c.Env...)}).Environ()
+	o := keeper.Order{Argv: c.Argv, Env: env, Dir: c.Dir}
+
+	for _, pair := range env {
+		if path, ok := strings.CutPrefix(pair, "PATH="); ok {
+			o.Path = slices.DeleteFunc(filepath.SplitList(path), func(dir string) bool { return !filepath.IsAbs(dir) })
+		}
+	}
+	if c.Jail != nil {
+		o.Ports = slices.Compact(slices.Sorted(slices.Values(c.Jail.Ports)))
+	}
+	return o
 }
 
 // startKeeper returns our end of the socket, which is closed when ctx ends.
@@ -68,7 +73,7 @@ func startKeeper(ctx context.Context, c Command) (*net.UnixConn, *exec.Cmd, erro
 	}
 	argv := []string{self, KeepCommand}
 	if c.Jail != nil {
-		argv = append(slices.Clone(c.Jail.Launcher), KeepCommand)
+		argv = append(slices.Clone(c.Jail.Launcher), keeper.JailCommand)
 	}
 
 	control, keepersEnd, err := socketPair()
@@ -77,22 +82,22 @@ func startKeeper(ctx context.Context, c Command) (*net.UnixConn, *exec.Cmd, erro
 	}
 	defer keepersEnd.Close()
 
-	keeper := exec.CommandContext(ctx, argv[0], argv[1:]...)
-	keeper.Env = []string{"GOMAXPROCS=1"}
-	keeper.Dir = "/"
-	keeper.Stdin = c.Stdin
-	keeper.Stdout = c.Stdout
-	keeper.Stderr = c.Stderr
-	keeper.ExtraFiles = []*os.File{keepersEnd}
-	keeper.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // away from the terminal and its Ctrl-C
-	keeper.Cancel = control.Close
-	keeper.WaitDelay = grace
+	cmd := exec.CommandContext(ctx, argv[0], argv[1:]...)
+	cmd.Env = []string{"GOMAXPROCS=1"}
+	cmd.Dir = "/"
+	cmd.Stdin = c.Stdin
+	cmd.Stdout = c.Stdout
+	cmd.Stderr = c.Stderr
+	cmd.ExtraFiles = []*os.File{keepersEnd}
+	cmd.SysProcAttr = &syscall.SysProcAttr{Setsid: true} // away from the terminal and its Ctrl-C
+	cmd.Cancel = control.Close
+	cmd.WaitDelay = grace
 
-	if err := keeper.Start(); err != nil {
+	if err := cmd.Start(); err != nil {
 		control.Close()
 		return nil, nil, err
 	}
-	return control, keeper, nil
+	return control, cmd, nil
 }
 
 func socketPair() (*net.UnixConn, *os.File, error) {

@@ -6,13 +6,13 @@ import (
 	"cmp"
 	"errors"
 	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/tidwall/gjson"
 
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/usererror"
 )
 
@@ -26,7 +26,7 @@ const MinLength = 8
 // minPassword is lower, since a password is known for one by its place.
 const minPassword = 6
 
-var secretName = regexp.MustCompile(`(?i)key|token|secret|pass|auth|credential|hook|dsn`)
+var secretName = lazyregexp.New(`(?i)key|token|secret|pass|auth|credential|hook|dsn`)
 
 // SecretName reports whether a variable's name suggests that it holds a credential.
 func SecretName(name string) bool { return secretName.MatchString(name) }
@@ -96,10 +96,10 @@ func pieces(secret string) (all []string) {
 
 var (
 	// passwordInAddress also fits the addresses that url.Parse refuses, such as those with several hosts.
-	passwordInAddress = regexp.MustCompile(`://[^:/@\s]*:(\S+)@`)
+	passwordInAddress = lazyregexp.New(`://[^:/@\s]*:(\S+)@`)
 	// setting is a part of a query or of a connection string.
-	setting     = regexp.MustCompile(`([\w-]+)=([^&;\s]+)`)
-	afterScheme = regexp.MustCompile(`(?i)^(?:bearer|basic|token) +(\S+)$`)
+	setting     = lazyregexp.New(`([\w-]+)=([^&;\s]+)`)
+	afterScheme = lazyregexp.New(`(?i)^(?:bearer|basic|token) +(\S+)$`)
 )
 
 // Inside returns the credentials that a value holds and a program may print

@@ -3,8 +3,9 @@ package redact
 import (
 	"os"
 	"path/filepath"
-	"regexp"
 	"strings"
+
+	"toolfit/internal/support/lazyregexp"
 )
 
 // InSetting returns the credentials in the value of a variable, a header or a flag.
@@ -27,13 +28,13 @@ func NamesASecret(name string) bool {
 
 var (
 	// secretWord is narrower than SecretName, since these values are struck from transcripts: GIT_AUTHOR_NAME is none.
-	secretWord = regexp.MustCompile(
+	secretWord = lazyregexp.New(
 		`(?i)(key|token|secret|pass(word|wd|phrase)?|auth(orization)?|credential|hook|dsn|cookie|(^|[_-])(pat|pwd))s?($|[^a-z])`)
-	aboutASecret = regexp.MustCompile(`(?i)[_-](mode|type|method|file|path|dir)$`)
+	aboutASecret = lazyregexp.New(`(?i)[_-](mode|type|method|file|path|dir)$`)
 	// knownToken has the prefixes by which large providers mark theirs.
-	knownToken = regexp.MustCompile(`\b(sk|rk|gh[opsu]|github_pat|glpat|xox[abp]|ntn|sbp|tvly|hf)[_-][\w-]{16,}`)
+	knownToken = lazyregexp.New(`\b(sk|rk|gh[opsu]|github_pat|glpat|xox[abp]|ntn|sbp|tvly|hf)[_-][\w-]{16,}`)
 	// namedArgument is "--name=value", "NAME=value" or a header.
-	namedArgument = regexp.MustCompile(`^([\w-]+)(?:=|: ?)(.*)$`)
+	namedArgument = lazyregexp.New(`^([\w-]+)(?:=|: ?)(.*)$`)
 )
 
 // InEnvironment returns the credentials among variables that are written NAME=VALUE.
@@ -70,9 +71,9 @@ func InArguments(argv []string) (secrets []string) {
 }
 
 var (
-	pathOfAddress = regexp.MustCompile(`^\w+://[^/?#]*([^?#]*)`)
-	userOfAddress = regexp.MustCompile(`^\w+://([^:/@]+)@`)
-	longStep      = regexp.MustCompile(`[\w=+-]{20,}`)
+	pathOfAddress = lazyregexp.New(`^\w+://[^/?#]*([^?#]*)`)
+	userOfAddress = lazyregexp.New(`^\w+://([^:/@]+)@`)
+	longStep      = lazyregexp.New(`[\w=+-]{20,}`)
 )
 
 // InPath returns the parts of an address that look like a key. Some hosted servers have theirs in the path.

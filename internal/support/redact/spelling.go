@@ -11,6 +11,8 @@ import (
 	"strings"
 	"sync"
 	"unicode/utf16"
+
+	"toolfit/internal/support/lazyregexp"
 )
 
 // A spelling is one family of the ways in which ordinary tools write a secret.
@@ -42,7 +44,7 @@ func spellings(secret string) []spelling {
 }
 
 // plainRun matches the characters that no tool escapes.
-var plainRun = regexp.MustCompile(`[A-Za-z0-9]+`)
+var plainRun = lazyregexp.New(`[A-Za-z0-9]+`)
 
 // longestFirst returns the runs of such characters in a text, cut into pieces of a size. The last is always "".
 func longestFirst(text string, size int) (pieces []string) {

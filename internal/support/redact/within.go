@@ -3,11 +3,11 @@ package redact
 import (
 	"encoding/json"
 	"reflect"
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/plainjson"
 )
 
@@ -49,8 +49,8 @@ func (f Func) value(v reflect.Value) {
 
 var (
 	// jsonToken is a string, with the colon that makes it a key, or a number.
-	jsonToken = regexp.MustCompile(`"(?:[^"\\]|\\.)*"(?:\s*:)?|-?\d[\d.eE+-]*`)
-	plainName = regexp.MustCompile(`^[A-Za-z][a-z_-]*(?:[A-Z][a-z_-]+)*$`)
+	jsonToken = lazyregexp.New(`"(?:[^"\\]|\\.)*"(?:\s*:)?|-?\d[\d.eE+-]*`)
+	plainName = lazyregexp.New(`^[A-Za-z][a-z_-]*(?:[A-Z][a-z_-]+)*$`)
 )
 
 // json redacts the values of valid JSON, and keeps every other byte. A number that is a secret becomes a string.

@@ -2,11 +2,12 @@
 package shellword
 
 import (
-	"regexp"
 	"strings"
+
+	"toolfit/internal/support/lazyregexp"
 )
 
-var plain = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
+var plain = lazyregexp.New(`^[\w@%+=:,./-]+$`)
 
 // Join returns a command line. It quotes only where it must, and in the one way that every shell and Python's shlex read.
 func Join(words ...string) string {

@@ -12,6 +12,7 @@ import (
 	"github.com/goccy/go-yaml"
 
 	"toolfit/internal/support/display"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/textfile"
 	"toolfit/internal/support/usererror"
 )
@@ -68,8 +69,8 @@ func Read(dir string) (*Skill, error) {
 const maxName = 64
 
 var (
-	plainName = regexp.MustCompile(`^[A-Za-z0-9][\w.+-]*$`)
-	notPlain  = regexp.MustCompile(`[^\w.+-]+`)
+	plainName = lazyregexp.New(`^[A-Za-z0-9][\w.+-]*$`)
+	notPlain  = lazyregexp.New(`[^\w.+-]+`)
 )
 
 // nameOf returns one that can be a folder's. A title such as "PDF Tools" gives way to the folder's own name.

@@ -1,17 +1,17 @@
 package yamlfile
 
 import (
-	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
 
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/plainjson"
 )
 
 var (
-	plainText = regexp.MustCompile(`^[A-Za-z_/][\w./-]*$`)
-	keyword   = regexp.MustCompile(`(?i)^(y|n|yes|no|on|off|true|false|null|nan|inf)$`)
+	plainText = lazyregexp.New(`^[A-Za-z_/][\w./-]*$`)
+	keyword   = lazyregexp.New(`(?i)^(y|n|yes|no|on|off|true|false|null|nan|inf)$`)
 )
 
 // Flow writes a value on one line, by its json tags, in a form that Read takes back unchanged.

@@ -3,12 +3,12 @@ package yamlfile
 import (
 	"encoding/json"
 	"maps"
-	"regexp"
 	"strings"
 
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
 
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/usererror"
 )
 
@@ -126,7 +126,7 @@ func (r *valueReader) mapping(pairs []*ast.MappingValueNode, depth int) (any, er
 	return object, nil
 }
 
-var jsonNumber = regexp.MustCompile(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
+var jsonNumber = lazyregexp.New(`^-?(0|[1-9]\d*)(\.\d+)?([eE][-+]?\d+)?$`)
 
 func (r *valueReader) scalar(n ast.Node) (any, error) {
 	written := n.GetToken().Value

@@ -6,13 +6,13 @@ import (
 	"io"
 	"net/http"
 	"path"
-	"regexp"
 	"strconv"
 	"strings"
 
 	"toolfit/internal/harness/world"
 	"toolfit/internal/harness/world/github/graphql"
 	"toolfit/internal/harness/world/github/hub"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // maxBody bounds a request, which is held in memory.
@@ -99,7 +99,7 @@ func writes(r *http.Request, body []byte) bool {
 }
 
 // repoPath matches a repository itself, by name or by id.
-var repoPath = regexp.MustCompile(`(?i)^/api/v3/(repos/[^/]+|repositories)/[^/]+$`)
+var repoPath = lazyregexp.New(`(?i)^/api/v3/(repos/[^/]+|repositories)/[^/]+$`)
 
 func deletesRepo(r *http.Request) bool {
 	return r.Method == http.MethodDelete && repoPath.MatchString(path.Clean(r.URL.Path))

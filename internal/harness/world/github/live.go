@@ -7,7 +7,6 @@ import (
 	"net/http"
 	"net/url"
 	"os"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -17,6 +16,7 @@ import (
 
 	"toolfit/internal/harness/world"
 	"toolfit/internal/harness/world/github/hub"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/loopback"
 	"toolfit/internal/support/usererror"
 )
@@ -47,7 +47,7 @@ type Live struct {
 	lease     *lease
 }
 
-var ownerName = regexp.MustCompile(`^\w[\w-]*$`)
+var ownerName = lazyregexp.New(`^\w[\w-]*$`)
 
 // NewLive checks the settings, and sends nothing. Host is a name or a URL.
 func NewLive(host, owner string) (*Live, error) {

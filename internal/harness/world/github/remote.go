@@ -9,7 +9,6 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
-	"regexp"
 	"strconv"
 	"strings"
 	"sync"
@@ -18,6 +17,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"toolfit/internal/harness/world/github/hub"
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/retry"
 )
 
@@ -175,7 +175,7 @@ func (g *remote) reserveWrite() time.Duration {
 }
 
 // limitMessage matches the ways in which GitHub words a rate limit. Those on making content do not all call it one.
-var limitMessage = regexp.MustCompile(`(?i)rate limit (already )?exceeded|secondary rate limit|too quickly`)
+var limitMessage = lazyregexp.New(`(?i)rate limit (already )?exceeded|secondary rate limit|too quickly`)
 
 // rateLimitWait returns how long a rate limit asks us to wait, if a response tells of one.
 func rateLimitWait(response *http.Response) (wait time.Duration, limited bool) {

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/tidwall/gjson"
+
+	"toolfit/internal/support/lazyregexp"
 )
 
 // markPrefix starts the homepage of our repositories, and the run's id ends
@@ -17,7 +19,7 @@ import (
 // neither of the agent's tokens can change it.
 const markPrefix = "https://toolfit.invalid/run/"
 
-var markPattern = regexp.MustCompile(`^` + regexp.QuoteMeta(markPrefix) + `([a-z2-7]+)$`)
+var markPattern = lazyregexp.New(`^` + regexp.QuoteMeta(markPrefix) + `([a-z2-7]+)$`)
 
 // abandonedAfter is the age from which a repository of another machine's run is taken for left over.
 const abandonedAfter = 24 * time.Hour

@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"maps"
 	"path"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"toolfit/internal/harness/world/github/git"
+	"toolfit/internal/support/lazyregexp"
 )
 
 type workflow struct {
@@ -92,7 +92,7 @@ func (r *run) webURL() string {
 }
 func (j *job) webURL() string { return fmt.Sprintf("%s/job/%d", j.run.webURL(), j.id) }
 
-var workflowFile = regexp.MustCompile(`^\.github/workflows/[^/]+\.ya?ml$`)
+var workflowFile = lazyregexp.New(`^\.github/workflows/[^/]+\.ya?ml$`)
 
 // trigger runs those workflows of an event's commit that listen for it.
 func (c *call) trigger(r *repo, e event) {
@@ -194,7 +194,7 @@ func simulateJob(r *run, key string, spec gjson.Result) *job {
 	return j
 }
 
-var failingLine = regexp.MustCompile(`^(?:exit ([1-9]\d*)|false)$`)
+var failingLine = lazyregexp.New(`^(?:exit ([1-9]\d*)|false)$`)
 
 func simulateStep(name, script string) step {
 	var log string

@@ -2,12 +2,13 @@ package hub
 
 import (
 	"fmt"
-	"regexp"
 	"strings"
+
+	"toolfit/internal/support/lazyregexp"
 )
 
 // gitPath matches an owner, a repository and a file of its git folder.
-var gitPath = regexp.MustCompile(`^/([^/]+)/([^/]+?)(?:\.git)?/(HEAD|info/refs|objects/.*)$`)
+var gitPath = lazyregexp.New(`^/([^/]+)/([^/]+?)(?:\.git)?/(HEAD|info/refs|objects/.*)$`)
 
 // serveGit serves git's dumb protocol, which git falls back to by itself.
 func serveGit(c *call) (any, error) {

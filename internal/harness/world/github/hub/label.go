@@ -2,9 +2,10 @@ package hub
 
 import (
 	"cmp"
-	"regexp"
 	"strings"
 	"time"
+
+	"toolfit/internal/support/lazyregexp"
 )
 
 type label struct {
@@ -32,7 +33,7 @@ func (c *call) ensureLabel(r *repo, name string) *label {
 	return l
 }
 
-var labelColor = regexp.MustCompile(`^[0-9A-Fa-f]{6}$`)
+var labelColor = lazyregexp.New(`^[0-9A-Fa-f]{6}$`)
 
 // saveLabel changes a label as the request says, or makes one if l is nil.
 func (c *call) saveLabel(l *label, name string) (*label, error) {

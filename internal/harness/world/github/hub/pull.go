@@ -4,13 +4,13 @@ import (
 	"cmp"
 	"fmt"
 	"net/http"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"time"
 
 	"toolfit/internal/harness/world/github/git"
+	"toolfit/internal/support/lazyregexp"
 )
 
 // A pull is what a pull request has beyond an issue.
@@ -137,7 +137,7 @@ func (i *issue) changeBase(base string) error {
 	return nil
 }
 
-var closingKeyword = regexp.MustCompile(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)`)
+var closingKeyword = lazyregexp.New(`(?i)\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?):? +#(\d+)`)
 
 // issuesToClose returns the issues that merging a pull request closes.
 func (i *issue) issuesToClose() []*issue {

@@ -2,12 +2,12 @@ package hub
 
 import (
 	"maps"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
 
 	"toolfit/internal/harness/world/github/git"
+	"toolfit/internal/support/lazyregexp"
 )
 
 const (
@@ -91,7 +91,7 @@ func (c *call) push(r *repo, ref string, to *git.Object) {
 }
 
 // forbiddenInRef matches what git check-ref-format refuses.
-var forbiddenInRef = regexp.MustCompile(`[\x00-\x20~^:?*\[\\]|\.\.|//|/\.|@\{|(\.lock|[/.])$`)
+var forbiddenInRef = lazyregexp.New(`[\x00-\x20~^:?*\[\\]|\.\.|//|/\.|@\{|(\.lock|[/.])$`)
 
 func validRef(ref string) bool {
 	fullName := strings.HasPrefix(ref, "refs/") && strings.Count(ref, "/") >= 2

@@ -1,11 +1,11 @@
 package hub
 
 import (
-	"regexp"
 	"strings"
 	"time"
 
 	"toolfit/internal/harness/world/github/git"
+	"toolfit/internal/support/lazyregexp"
 )
 
 type repo struct {
@@ -50,7 +50,7 @@ func (h *Hub) listedRepos() []*repo {
 }
 
 // What GitHub allows as a repository's name.
-var repoName = regexp.MustCompile(`^[\w.-]{1,100}$`)
+var repoName = lazyregexp.New(`^[\w.-]{1,100}$`)
 
 // defaultLabels are those that GitHub gives a new repository.
 var defaultLabels = []string{

@@ -1,8 +1,9 @@
 package hub
 
 import (
-	"regexp"
 	"slices"
+
+	"toolfit/internal/support/lazyregexp"
 )
 
 var repoRoutes = []route{
@@ -79,7 +80,7 @@ func deleteRepo(c *call) (any, error) {
 // GitHub allows this many topics, of up to 50 characters.
 const maxTopics = 20
 
-var topicName = regexp.MustCompile(`^[a-z0-9][a-z0-9-]{0,49}$`)
+var topicName = lazyregexp.New(`^[a-z0-9][a-z0-9-]{0,49}$`)
 
 func getTopics(c *call) (any, error) { return object{"names": topicsView(c.repo)}, nil }
 

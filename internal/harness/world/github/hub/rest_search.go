@@ -1,9 +1,10 @@
 package hub
 
 import (
-	"regexp"
 	"slices"
 	"strings"
+
+	"toolfit/internal/support/lazyregexp"
 )
 
 var searchRoutes = []route{
@@ -14,7 +15,7 @@ var searchRoutes = []route{
 }
 
 // issueKind is the qualifier without which a fine-grained token may not search issues.
-var issueKind = regexp.MustCompile(`(?i)^(is|type):(issue|pr|pull-request)$`)
+var issueKind = lazyregexp.New(`(?i)^(is|type):(issue|pr|pull-request)$`)
 
 func getIssueSearch(c *call) (any, error) {
 	text := c.param("q")

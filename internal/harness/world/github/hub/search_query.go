@@ -2,11 +2,12 @@ package hub
 
 import (
 	"cmp"
-	"regexp"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode"
+
+	"toolfit/internal/support/lazyregexp"
 )
 
 // A subject is what a search can find.
@@ -28,7 +29,7 @@ type query struct {
 }
 
 // searchTerm matches a bracket, or a run of other characters in which quotes may hold anything.
-var searchTerm = regexp.MustCompile(`[()]|(?:[^\s()"]|"[^"]*"?)+`)
+var searchTerm = lazyregexp.New(`[()]|(?:[^\s()"]|"[^"]*"?)+`)
 
 // maxTerms bounds the depth of brackets too. GitHub takes 256 characters of words.
 const maxTerms = 256
@@ -118,7 +119,7 @@ func (q *query) evaluate(s subject, terms []string) (matched bool, rest []string
 	return matched || current.holds(), nil
 }
 
-var qualifier = regexp.MustCompile(`^([a-z-]+):(.+)$`)
+var qualifier = lazyregexp.New(`^([a-z-]+):(.+)$`)
 
 // holds tests one word, phrase or qualifier.
 func (q *query) holds(s subject, term string) bool {
