@@ -259,5 +259,5 @@ func TestAServerThatItsCommandCannotReachIsAFault(t *testing.T) {
 	u := newUser(t)
 	u.write(map[string]string{"server.js": ReadFile(t, "testdata/server.js")})
 	u.run("toolfit init x --mcp", "MODERN=1 node server.js") // it has no handshake, and mcp2cli knows no other opening
-	Contains(t, u.exits(1, "toolfit check x --arm mcp,cli").stdout, "mcp: all starts", "cli: mcp2cli cannot make the command", "1 fault")
+	Contains(t, u.exits(1, "toolfit check x --arm mcp,cli").stdout, "mcp: everything starts", "cli: mcp2cli cannot make the command", "1 fault")
 }

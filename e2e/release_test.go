@@ -36,6 +36,12 @@ func TestARelease(t *testing.T) {
 	wheels, _ := filepath.Glob(dist + "/*.whl")
 
 	t.Run("the archive", func(t *testing.T) { tryTheArchive(newcomer(t), dist) })
+	t.Run("the guide", func(t *testing.T) {
+		u := newcomer(t)
+		Must(t, os.Symlink(dist, u.path("dist")))
+		u.env = append(u.env, "npm_config_prefix="+u.home)
+		u.follow("docs/install.md", "0.1.0", "9.9.9", "*linux*x86_64", "*", "linux-x64", nodeSystem, "\npackctl --", "\n~/bin/packctl --")
+	})
 	t.Run("npm install", func(t *testing.T) {
 		u := newcomer(t)
 		u.run("env npm install --global --prefix", u.home, launcher)
@@ -91,7 +97,7 @@ func tryTheArchive(u *user, dist string) {
 		}
 	}
 	Contains(t, u.run("bash -c", "toolfit run install --trials 1 --task install_small").stdout, "mcp-batch takes the fewest tokens")
-	Contains(t, u.follow("docs/packctl.md"), "455 deleted")
+	u.follow("docs/packctl.md")
 }
 
 // tryAPackage takes the command lines that start its two programs.

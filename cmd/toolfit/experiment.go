@@ -18,9 +18,9 @@ import (
 func checkCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "check EXPERIMENT",
-		Short: "Prove an experiment sound by trying it, with no model tokens",
-		Long: "Prove an experiment sound by trying it, with no model tokens: the arms start and offer only their own tools,\n" +
-			"planted secrets cannot be read, doing nothing fails, and the solutions pass. Exit 1 on a fault.",
+		Short: "Try an experiment with no model, and find its mistakes before you pay",
+		Long: "Try an experiment with no model. Its arms must start and offer only their own tools,\n" +
+			"your secrets must be out of reach, doing nothing must fail each task, and the solutions must pass. It exits with 1 on a fault.",
 		Example: "  toolfit check mine\n  toolfit check mine --agent claude-code --model claude-sonnet-4-6",
 	}
 	options := flags.ForTrials(cmd)

@@ -23,7 +23,7 @@ func addFixFlags(cmd *cobra.Command) func() (mcpconfig.Fix, error) {
 	var f mcpconfig.Fix
 	flags := cmd.Flags()
 	flags.BoolVar(&f.Relay, "relay", false, "put the server behind the relay")
-	flags.IntVar(&f.Limit, "limit", 0, "the same, with results of more `BYTES` than this saved")
+	flags.IntVar(&f.Limit, "limit", 0, "put the server behind the relay, and save results of more `BYTES` than this")
 	flags.StringSliceVar(&f.Tools, "tool", nil, "offer only this `TOOL` of the server's; may be repeated")
 	flags.BoolVar(&f.OnDemand, "on-demand", false, "load the tools' schemas only when the model asks for them")
 

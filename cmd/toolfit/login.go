@@ -24,8 +24,8 @@ func addSignInFlags(cmd *cobra.Command) *signInFlags {
 	f := new(signInFlags)
 	flags := cmd.Flags()
 	flags.StringVar(&f.ClientID, "client-id", "", "for OAuth, the `ID` of a client that you have registered yourself")
-	flags.StringVar(&f.ClientSecret, "client-secret", "", "that client's `SECRET`, best written as '${VARIABLE}'")
-	flags.IntVar(&f.CallbackPort, "callback-port", 0, "the `PORT` of that client's address http://localhost:PORT/callback")
+	flags.StringVar(&f.ClientSecret, "client-secret", "", "for OAuth, your own client's `SECRET`, best written as '${VARIABLE}'")
+	flags.IntVar(&f.CallbackPort, "callback-port", 0, "for OAuth, the `PORT` in your own client's address http://localhost:PORT/callback")
 	flags.StringSliceVar(&f.Scopes, "scope", nil, "for OAuth, ask for this `SCOPE` and not the server's choice; may be repeated")
 	return f
 }

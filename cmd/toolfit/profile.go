@@ -98,7 +98,7 @@ func profileCommand() *cobra.Command {
 	set.StringVar(&given.until, "until", "", "count up to the end of this `DATE`")
 	set.StringVar(&given.split, "split", "", "compare the sessions from this `DATE` on with those before it")
 	set.StringVar(&given.catalog, "inspect", "", "a `FILE` from toolfit inspect --format json, to split the fixed context by")
-	set.IntVar(&given.limit, "limit", 0, "replay the relay with this limit in `BYTES` (default the relay's own)")
+	set.IntVar(&given.limit, "limit", 0, "predict the relay's saving for results of more `BYTES` than this (default the relay's own)")
 	flags.Prices(cmd, &given.prices)
 
 	cmd.RunE = func(cmd *cobra.Command, paths []string) error {

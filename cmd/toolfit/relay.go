@@ -66,7 +66,7 @@ Each tool gains the argument _disk: {"args": {"NAME": "FILE"}} takes an argument
 	flags.IntVar(&given.maxMegabytes, "max", relay.DefaultMax>>20, "refuse a message or a file of more `MB` than this")
 	flags.StringArrayVar(&given.headers, "header", nil, "for a URL, a header as `'NAME: VALUE'`, in which ${VARIABLE} is filled in")
 	flags.StringArrayVar(&given.headersFrom, "header-from", nil,
-		"the same as `NAME=VARIABLE`, for a client that would fill in ${VARIABLE} itself")
+		"a header with a variable's value, as `NAME=VARIABLE`, for a client that would fill in ${VARIABLE} itself")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		options, err := given.options(args)

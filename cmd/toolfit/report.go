@@ -68,8 +68,8 @@ func compareCommand() *cobra.Command {
 func rescoreCommand() *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "rescore RUN",
-		Short: "Apply today's rules of validity to a run's transcripts",
-		Long: "Apply today's rules of validity to a run's transcripts.\n" +
+		Short: "Judge again, by this release's rules, whether a run's trials stayed inside their surfaces",
+		Long: "Judge again, by this release's rules, whether a run's trials stayed inside their surfaces.\n" +
 			"A record that changes is kept beside the new one, as " + record.OriginalFile + ".",
 		Example: "  toolfit rescore runs/first --dry-run",
 		Args:    cli.Takes("RUN"),

@@ -25,7 +25,7 @@ import (
 
 // Prices adds --prices.
 func Prices(cmd *cobra.Command, path *string) {
-	cmd.Flags().StringVar(path, "prices", os.Getenv("TOOLFIT_PRICES"), "a file of prices to add to the built-in ones")
+	cmd.Flags().StringVar(path, "prices", os.Getenv("TOOLFIT_PRICES"), "a `FILE` of prices to add to the built-in ones")
 }
 
 // ForTrials adds the flags that run and check share.
@@ -36,16 +36,16 @@ func ForTrials(cmd *cobra.Command) *run.Options {
 	f.StringArrayVar(&o.Agents, "agent", nil,
 		"the `AGENT`: "+strings.Join(agent.Names(), ", ")+", or a recipe's path; NAME@VERSION picks a release; repeat for more (default builtin)")
 	f.StringArrayVar(&o.Models, "model", nil,
-		"the `MODEL`; ollama/NAME is your own Ollama's; repeat for more (default reference, which plays the tasks' solutions)")
-	f.StringSliceVar(&o.Arms, "arm", nil, "only this arm; repeat for more")
-	f.StringSliceVar(&o.Tasks, "task", nil, "only this task, or TASK@VARIANT; repeat for more")
-	f.IntVar(&o.Jobs, "jobs", 1, "trials to run side by side")
-	f.Uint64Var(&o.Seed, "seed", 1, "the seed that each trial's is derived from")
-	f.StringVar(&o.Protocol, "protocol", "", "anthropic, openai (Responses) or chat (Chat Completions), where the model's name does not tell")
+		"the `MODEL`; ollama/NAME is your own Ollama's; repeat for more (default reference: the tasks' solutions play the model)")
+	f.StringSliceVar(&o.Arms, "arm", nil, "use only the arm `NAME`; repeat for more")
+	f.StringSliceVar(&o.Tasks, "task", nil, "use only the task `NAME`, which may be TASK@VARIANT; repeat for more")
+	f.IntVar(&o.Jobs, "jobs", 1, "run `N` trials at a time")
+	f.Uint64Var(&o.Seed, "seed", 1, "draw each trial's random values from this `NUMBER`")
+	f.StringVar(&o.Protocol, "protocol", "", "the provider's `API`: anthropic, openai (Responses) or chat (Chat Completions), where the model's name does not tell")
 	f.StringVar(&o.Judge, "judge", "", "the `MODEL` that grades prose, in place of the tasks' own; none leaves that unchecked")
-	f.BoolVar(&o.NoSandbox, "no-sandbox", false, "run trials with your own rights")
-	f.StringVar(&o.GitHubOwner, "github-owner", "", "use the real GitHub, with repositories under this organisation or user")
-	f.StringVar(&o.GitHubHost, "github-host", "", "an Enterprise host for --github-owner (default github.com)")
+	f.BoolVar(&o.NoSandbox, "no-sandbox", false, "run trials outside the sandbox, where the agent has your rights and can read your files")
+	f.StringVar(&o.GitHubOwner, "github-owner", "", "use the real GitHub, with repositories under this `OWNER`, an organisation or a user")
+	f.StringVar(&o.GitHubHost, "github-host", "", "an Enterprise `HOST` for --github-owner (default github.com)")
 
 	cmd.Args = cli.Takes("EXPERIMENT")
 	cmd.ValidArgsFunction = cobra.FixedCompletions(experiments.Names, cobra.ShellCompDirectiveDefault)
@@ -65,24 +65,24 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	o := ForTrials(cmd)
 	r := &runFlags{options: o}
 	f := cmd.Flags()
-	f.IntVar(&o.Trials, "trials", 0, "trials of each task on each arm (default 5, or 1 with the reference model)")
+	f.IntVar(&o.Trials, "trials", 0, "make `N` trials of each task on each arm (default 5, or 1 with the reference model)")
 	f.StringArrayVar(&o.Only, "trial", nil, "only the trial `TASK/ARM/N`, with the seed that it has in a whole run; repeat for more")
 	f.BoolVar(&o.Rule.UntilDecided, "until-decided", false,
-		"run in rounds until the verdict stands, for at most --trials of them (default 50)")
-	f.StringVar(&o.Out, "out", "", "the run's folder (default runs/NAME-TIME)")
-	f.Float64Var(&o.Budget, "budget", 0, "stop once the folder's trials have cost this many dollars")
+		"add trials until it is clear which arm fits, up to --trials of each (default 50)")
+	f.StringVar(&o.Out, "out", "", "the run's `FOLDER`; naming it again resumes the run (default runs/NAME-TIME)")
+	f.Float64Var(&o.Budget, "budget", 0, "stop once the folder's trials have cost this many `DOLLARS`")
 	f.BoolVar(&r.yes, "yes", false, "go ahead with a paid run that has no budget")
 	f.Var(&o.Shard, "shard", "run only the I-th of N parts")
-	f.StringVar(&o.Solution, "solution", "", "play the solutions of this name, where a task has one")
-	f.StringVar(&o.BaseURL, "base-url", "", "the provider's address (default ANTHROPIC_BASE_URL or OPENAI_BASE_URL)")
+	f.StringVar(&o.Solution, "solution", "", "play the solutions of this `NAME`, where a task has one")
+	f.StringVar(&o.BaseURL, "base-url", "", "the provider's `URL` (default ANTHROPIC_BASE_URL or OPENAI_BASE_URL)")
 	f.StringArrayVar(&r.headers, "header", nil, "a header for the provider, as `'NAME: VALUE'`, in which ${VARIABLE} is filled in")
 	Prices(cmd, &o.Prices)
 	f.StringVar(&r.timeout, "timeout", "",
-		"each trial's time limit, like 90s or 10m (default the experiment's; 240s, or 20m for a local model)")
-	f.Float64Var(&r.temperature, "temperature", 0, "the sampling temperature of every request (default the model's own)")
-	f.StringVar(&o.Effort, "effort", "", "how hard the model thinks: "+strings.Join(wire.Efforts, ", ")+" (default the agent's own)")
-	f.Int64Var(&o.Window, "window", 0, "the model's context window in tokens, where its server does not tell")
-	f.DurationVar(&o.Drain, "drain", 20*time.Second, "how long to wait for the usage of a reply that a time-out cut off")
+		"each trial's `TIME` limit, like 90s or 10m (default the experiment's; 240s, or 20m for a local model)")
+	f.Float64Var(&r.temperature, "temperature", 0, "send every request with the sampling temperature `T` (default the model's own)")
+	f.StringVar(&o.Effort, "effort", "", "the `LEVEL` of the model's thinking: "+strings.Join(wire.Efforts, ", ")+" (default the agent's own)")
+	f.Int64Var(&o.Window, "window", 0, "the model's context window in `TOKENS`, where its server does not tell")
+	f.DurationVar(&o.Drain, "drain", 20*time.Second, "after a trial's time limit, wait this `TIME` for the last reply, so that its cost is known")
 	return r
 }
 

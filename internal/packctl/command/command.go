@@ -20,6 +20,9 @@ func Main(args []string) int {
 	root := &cobra.Command{
 		Use:   "packctl",
 		Short: "Install, update and remove a pack of objects in a tenancy, by reviewed plan",
+		Long: "Install, update and remove a pack of objects in a tenancy, by reviewed plan.\n\n" +
+			"A pack is a folder of objects, such as tables and dashboards. A tenancy is one customer's installation of a service,\n" +
+			"and a target file says where it is. To try the commands on one in memory, start with packctl sample.",
 		Example: `  packctl discover my-pack --target staging.yaml
   packctl deploy my-pack --target staging.yaml --plan 3f9c1a7b5d2e8046`,
 	}

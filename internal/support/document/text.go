@@ -65,6 +65,7 @@ func (t *text) wrap(bullet, paragraph string) {
 func wrapped(bullet, paragraph string) (lines []string) {
 	indent := strings.Repeat(" ", len(bullet))
 	line := bullet
+	inCode := false
 	for i, word := range strings.Fields(paragraph) {
 		word = display.Line(word)
 		switch {
@@ -77,8 +78,10 @@ func wrapped(bullet, paragraph string) (lines []string) {
 			line += " " + word
 		}
 
-		// A word that is longer than a line is broken.
-		for display.Width(line) > Columns {
+		// A word that is longer than a line is broken, unless it is a part of a command that someone will copy.
+		isCode := inCode || strings.Contains(word, "`")
+		inCode = inCode != (strings.Count(word, "`")%2 == 1)
+		for display.Width(line) > Columns && !isCode {
 			head := display.Prefix(line, Columns)
 			lines = append(lines, head)
 			line = indent + line[len(head):]
