@@ -4,6 +4,7 @@ package fuzz
 
 import (
 	"encoding/json"
+	"errors"
 	"io"
 	"path/filepath"
 	"strings"
@@ -49,7 +50,12 @@ func errorOf[T any](_ T, err error) error { return err }
 func readers(t testing.TB) []reader {
 	sample := func(path string) string { return ReadFile(t, "../testdata", path) }
 	client := func(path string) error { return errorOf(mcpconfig.Read(path, "/project")) }
-	tasks := func(path string) error { return errorOf(task.Load(path)) }
+	tasks := func(path string) error {
+		if _, err := task.Load(path); !errors.Is(err, task.ErrDraft) {
+			return err
+		}
+		return nil
+	}
 	packs := func(path string) error { return errorOf(pack.Load(filepath.Dir(path), pack.Options{})) }
 
 	return []reader{

@@ -58,12 +58,12 @@ func (r *Report) layOut(w document.Writer, whole bool) {
 
 	w.Heading("How this was counted")
 	w.List(r.method())
-	w.Paragraph("Next, `toolfit inspect --tool NAME` shows a tool's arguments, " +
+	w.Paragraph("Next, the same command with `--tool NAME` shows a tool's arguments, " +
 		"`toolfit profile LOGS` shows where a real session's tokens went, " +
 		"and `toolfit init DIR --from PATH` compares a server with its other surfaces.")
 }
 
-var costHead = []string{"tokens", "of window", "session", "on demand", "session"}
+var costHead = []string{"tokens", "of window", "session", "on demand", "its session"}
 
 func (r *Report) costCells(c Cost) []string {
 	share := "?"

@@ -32,7 +32,7 @@ func OwnLogs() ([]string, error) {
 		return err != nil
 	})
 	if len(found) == 0 {
-		return nil, usererror.Errorf("there are no logs in the usual places; name a file or a folder. These were looked at:\n  %s",
+		return nil, usererror.Errorf("there are no logs in the usual places; name a log, or a folder with logs or with one of toolfit's runs. These were looked at:\n  %s",
 			strings.Join(places, "\n  "))
 	}
 	return found, nil

@@ -152,6 +152,8 @@ type Unused struct {
 	Offered int      `json:"offered,omitempty"`
 	Tokens  int64    `json:"tokens,omitempty"`
 	Skills  []string `json:"skills,omitempty"`
+	// OnDemand is set if a request carries a tool's tokens only once the model has loaded it.
+	OnDemand bool `json:"on_demand,omitempty"`
 }
 
 // findUnused needs the manifest, which says what was offered.
@@ -196,7 +198,7 @@ func unusedTools(arm *harness.Arm, trials []*harness.Trial) (all []*Unused) {
 		}
 
 		server, _, _ := strings.Cut(name, " for ") // the catalog of one task
-		unused := &Unused{Arm: arm.Name, Server: name, Offered: len(catalog.Tools)}
+		unused := &Unused{Arm: arm.Name, Server: name, Offered: len(catalog.Tools), OnDemand: arm.ToolSearch}
 		for _, tool := range slices.Sorted(maps.Keys(catalog.Tools)) {
 			if !called[harness.ToolLabel(server, tool)] {
 				unused.Tools = append(unused.Tools, tool)

@@ -134,5 +134,24 @@ func (a Advice) Title() string {
 	slices.SortStableFunc(ratios, func(a, b Ratio) int { return cmp.Compare(a.Value, b.Value) })
 	least := ratios[0]
 	most := ratios[len(ratios)-1]
-	return fmt.Sprintf("%s takes the fewest tokens, and %s %sx as many.", least.Arm, most.Arm, factor(most.Value/least.Value))
+	title := fmt.Sprintf("%s takes the fewest tokens, and %s %sx as many.", least.Arm, most.Arm, factor(most.Value/least.Value))
+
+	if cheapest := a.fewestDollars(); cheapest != "" && cheapest != least.Arm {
+		title += fmt.Sprintf(" In dollars %s is cheapest, since tokens differ in price.", cheapest)
+	}
+	return title
+}
+
+// fewestDollars returns the arm of a script that costs least, or "" if dollars are not known.
+func (a Advice) fewestDollars() string {
+	ratios := where(a.Costs, func(ratio Ratio) bool { return ratio.Metric == cost })
+	if len(ratios) == 0 {
+		return ""
+	}
+
+	least := slices.MinFunc(ratios, func(a, b Ratio) int { return cmp.Compare(a.Value, b.Value) })
+	if least.Value < 1 {
+		return least.Arm
+	}
+	return least.Against
 }

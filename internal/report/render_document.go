@@ -142,6 +142,11 @@ func (u *Unused) String() string {
 	if u.Server == "" {
 		return fmt.Sprintf("%s: no trial loaded the skill %s.", u.Arm, strings.Join(u.Skills, ", or "))
 	}
+
+	size := phrase.Count(u.Tokens, "token")
+	if u.OnDemand {
+		size += ", but only once they are loaded"
+	}
 	return fmt.Sprintf("%s: no trial called %d of the %s of %s, whose definitions take %s: %s.", u.Arm, len(u.Tools),
-		phrase.Count(u.Offered, "tool"), u.Server, phrase.Count(u.Tokens, "token"), strings.Join(shorten(u.Tools), ", "))
+		phrase.Count(u.Offered, "tool"), u.Server, size, strings.Join(shorten(u.Tools), ", "))
 }

@@ -128,11 +128,14 @@ func describe(ctx context.Context, temporal client.Client, run string) (*workflo
 	ctx, cancel := context.WithTimeout(ctx, callTime)
 	defer cancel()
 
-	described, err := temporal.DescribeWorkflowExecution(ctx, run, "")
+	described, err := temporal.DescribeWorkflow(ctx, run, "")
 	if _, isUnknown := errors.AsType[*serviceerror.NotFound](err); isUnknown {
 		return nil, nil
 	}
-	return described, err
+	if err != nil {
+		return nil, err
+	}
+	return described.RawResponse, nil
 }
 
 // isRunning takes what describe has returned.

@@ -76,7 +76,7 @@ func (s *session) checkRun() error {
 	switch {
 	case s.experiment.HasNoTask:
 		return usererror.At(s.experiment.Drafts[0], 0,
-			"there is no task yet; take the # from the start of this one's lines, or write your own")
+			"there is no task yet; write one in this folder, or take the # from the start of this example's lines and fit it to your tools")
 	case s.Trials < 0 || s.Trials > maxTrials:
 		return usererror.Errorf("--trials must be from 1 to %d", maxTrials)
 	case s.Rule.UntilDecided && s.Shard.Count > 0:

@@ -23,7 +23,7 @@ import (
 const maxComment = 200
 
 func (d *draft) addExample(name, text string) {
-	const advice = "An example, which does not run while it is commented out. Take the first \"# \" from each line, and make it true."
+	const advice = "An example, which does not run while it is commented out. Take the first \"# \" from each line, and then fit it to your tools."
 
 	text = schemaLine("../"+taskSchemaFile) + "# " + advice + "\n" + text
 	d.files[path.Join(experiment.TasksDir, name+".yaml")] = prefixLines("# ", text)
@@ -55,7 +55,7 @@ expect:
 solution:  # It is optional, and lets the task run with no model.
   - call: %s
   - say: The right answer.
-`, yamlfile.Flow("Ask here what "+spoken(asked)+" can tell."), yamlfile.Flow(asked.Name), yamlfile.Flow(sampleCall(*asked, ""))))
+`, yamlfile.Flow("Write here a question that the tool "+asked.Name+" can answer."), yamlfile.Flow(asked.Name), yamlfile.Flow(sampleCall(*asked, ""))))
 
 	if reader == nil || writer == nil {
 		return
@@ -65,7 +65,8 @@ solution:  # It is optional, and lets the task run with no model.
 params:
   name: {hex: 6}  # Each trial draws its own.
 expect:
-  - call: %s  # The controller asks the trial's own server.
+  - call: %s  # toolfit calls this at the end. It is a guess, so name a tool that shows the change.
+  # For a tool that changes files, start from "files: {a.txt: Hello}", and expect "- file: {path: a.txt, contains: Hello}".
 solution:  # It is optional, and lets the task run with no model.
   - call: %s
 `, yamlfile.Flow(strings.ToUpper(spoken(writer)[:1])+spoken(writer)[1:]+", with the name {name}."),

@@ -13,6 +13,7 @@ import (
 	"github.com/goccy/go-yaml/parser"
 	"github.com/goccy/go-yaml/token"
 
+	"toolfit/internal/support/lazyregexp"
 	"toolfit/internal/support/textfile"
 	"toolfit/internal/support/usererror"
 )
@@ -111,7 +112,7 @@ func (d *Document) parseAll(text string) (bodies []ast.Node, err error) {
 			line := 1 + strings.Count(before, "\n")
 			return nil, usererror.At(d.File, line, "a no-break space follows the colon, as in text copied from a page; type a plain one")
 		}
-		return nil, d.located(err)
+		return nil, withAdvice(d.located(err), text)
 	}
 
 	for _, doc := range file.Docs {
@@ -123,6 +124,30 @@ func (d *Document) parseAll(text string) (bodies []ast.Node, err error) {
 		return nil, usererror.At(d.File, 1, "the file is empty")
 	}
 	return bodies, nil
+}
+
+// unquotedVariable matches one between brackets, where YAML takes its brace for its own.
+var unquotedVariable = lazyregexp.New(`[\[{,:]\s*[^\s"',]*(\$\{[^}]*\})`)
+
+// withAdvice says what to do about a syntax error, if its line shows a common cause.
+func withAdvice(err error, text string) error {
+	located, ok := errors.AsType[*usererror.Error](err)
+	lines := strings.Split(text, "\n")
+	if !ok || located.Line < 1 || located.Line > len(lines) {
+		return err
+	}
+
+	line := lines[located.Line-1]
+	variable := unquotedVariable.FindStringSubmatch(line)
+	switch {
+	case strings.HasPrefix(line, "```"):
+		return usererror.At(located.File, located.Line, "the lines of ``` around this were pasted with it; remove them")
+	case strings.HasPrefix(strings.TrimLeft(line, " "), "\t"):
+		return usererror.At(located.File, located.Line, "this line is indented with a tab, which YAML forbids; use spaces")
+	case variable != nil:
+		return usererror.At(located.File, located.Line, "%s; put the value that has %s in quotes", located.Message, variable[1])
+	}
+	return err
 }
 
 // tooDeep returns the line at which brackets or dashes nest past the limit, or 0.

@@ -66,3 +66,16 @@ func TestAsUsersSaveIt(t *testing.T) {
 		}
 	}
 }
+
+func TestAdviceOnSyntax(t *testing.T) {
+	for text, want := range map[string]string{
+		"\nargs: [-y, ${trial.work}]\n": "the value that has ${trial.work} in quotes",
+		"\n```yaml\nargs: []\n```\n":    "were pasted with it; remove them",
+		"args:\n\t- a\n":                "use spaces",
+	} {
+		_, err := Parse("a.yaml", text, new(struct{ Args []string }))
+		if err == nil || !strings.HasPrefix(err.Error(), "a.yaml:2") || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("%q: %v", text, err)
+		}
+	}
+}
