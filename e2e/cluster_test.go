@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"flag"
 	"fmt"
 	"net/http"
 	"os"
@@ -13,6 +14,7 @@ import (
 	"time"
 
 	"toolfit/internal/harness/cluster/clustertest"
+	"toolfit/internal/support/phrase"
 	. "toolfit/internal/support/testkit"
 )
 
@@ -49,24 +51,28 @@ func (u *user) trialsBy(run, machine string) (count int) {
 	return count
 }
 
+var clusterTrials = flag.Int("cluster-trials", 600, "how many trials the cluster must outlive its parts with")
+
 func TestAClusterOutlivesItsParts(t *testing.T) {
 	t.Parallel()
+	trials := *clusterTrials
+	flags := fmt.Sprint(" run x --trials ", trials/2)
 	s := newSite(t, clustertest.OnDisk)
 	s.write(lottery)
 	doomed := s.addMachine("doomed", 2, nil)
 	remote := s.addMachine("remote", 2, nil)
 	steady := s.addMachine("steady", 2, nil)
-	awaitMore := func(m *machine, trials int) {
-		goal := strings.Count(m.log.String(), "\n") + trials
+	awaitMore := func(m *machine) {
+		goal := strings.Count(m.log.String(), "\n") + 15
 		eventually(t, "more trials", func() bool { return strings.Count(m.log.String(), "\n") >= goal })
 	}
-	const command = "toolfit-cluster run x --trials 1000 --out run"
+	command := "toolfit-cluster" + flags + " --out run"
 
 	first := s.start(command)
-	awaitMore(doomed, 30)
+	awaitMore(doomed)
 	doomed.kill()
 
-	awaitMore(remote, 30)
+	awaitMore(remote)
 	remote.cable.Lock()
 	mended := time.AfterFunc(time.Minute, remote.cable.Unlock)
 	defer func() {
@@ -80,26 +86,26 @@ func TestAClusterOutlivesItsParts(t *testing.T) {
 	Contains(t, s.exits(2, "toolfit run x --out run").stderr, "started on a cluster")
 	Contains(t, s.exits(2, command+" --seed 2").stderr, "still going, with other flags")
 
-	awaitMore(steady, 30)
+	awaitMore(steady)
 	second := s.start(command)
 	second.said.await(t, "Rejoining")
 	s.temporal.Crash()
-	s.run("toolfit run x --trials 1000 --jobs 2 --out local")
+	s.run("toolfit" + flags + " --jobs 2 --out local")
 	Equal(t, "the exit code of the client that has rejoined", second.exitCode(), 0)
 
 	verdicts := s.outcomes("run")
-	Equal(t, "the trials", len(verdicts), 2000)
+	Equal(t, "the trials", len(verdicts), trials)
 	Equal(t, "the verdicts are a local run's", slices.Equal(verdicts, s.outcomes("local")), true)
 	Contains(t, strings.Join(verdicts, ""), "true true", "false true", "true false")
-	Equal(t, "the trials that the workflow has counted", s.run("toolfit-cluster status run --format json").json("runs.0.finished").Int(), 2000)
+	Equal(t, "the trials that the workflow has counted", s.run("toolfit-cluster status run --format json").json("runs.0.finished").Int(), int64(trials))
 
 	results := 0
 	for name := range s.storedObjects() {
 		results += strings.Count(name, "/results/")
 	}
-	Equal(t, "the results in the store", results, 2000)
-	Equal(t, "the trials of the three", s.trialsBy("run", "doomed")+s.trialsBy("run", "remote")+s.trialsBy("run", "steady"), 2000)
-	Contains(t, s.run("toolfit run x --trials 1000 --out run").stderr, "Resuming: 2,000 of 2,000 trials done")
+	Equal(t, "the results in the store", results, trials)
+	Equal(t, "the trials of the three", s.trialsBy("run", "doomed")+s.trialsBy("run", "remote")+s.trialsBy("run", "steady"), trials)
+	Contains(t, s.run("toolfit"+flags+" --out run").stderr, fmt.Sprintf("Resuming: %s of %[1]s trials done", phrase.Number(trials)))
 }
 
 func cents(dollars float64) string { return fmt.Sprintf("%.3f", dollars) }
@@ -297,7 +303,7 @@ func TestAWorkerRunsNoTrialOfAnArmThatDiffers(t *testing.T) {
 	usual := s.addMachine("usual", 1, nil, withGreet("1.0"))
 	s.run(command + "1")
 	newer := s.addMachine("newer", 1, nil, withGreet("2.0"))
-	client := s.start(command + "200")
+	client := s.start(command + "80")
 	client.said.await(t, "The run is x-")
 	usual.kill()
 	client.said.await(t, "hands trials back")

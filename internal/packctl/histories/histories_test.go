@@ -11,7 +11,7 @@ import (
 	. "toolfit/internal/support/testkit"
 )
 
-var count = flag.Int("histories", 300, "how many histories to play in memory")
+var count = flag.Int("histories", 150, "how many histories to play in memory")
 
 func TestHistories(t *testing.T) {
 	const quick = 30

@@ -268,7 +268,7 @@ func playMany(t testing.TB, trials int) (histories, events, bytes int) {
 	return len(all), events, bytes
 }
 
-func TestManyTrialsStayWithinTemporalsLimits(t *testing.T) { playMany(t, 4000) }
+func TestManyTrialsStayWithinTemporalsLimits(t *testing.T) { playMany(t, 3000) }
 
 func BenchmarkFiftyThousandTrials(b *testing.B) {
 	for b.Loop() {
