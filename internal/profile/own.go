@@ -32,8 +32,8 @@ func OwnLogs() ([]string, error) {
 		return err != nil
 	})
 	if len(found) == 0 {
-		return nil, usererror.Errorf("there are no logs in the usual places; name a log, or a folder with logs or with one of toolfit's runs. These were looked at:\n  %s",
-			strings.Join(places, "\n  "))
+		return nil, usererror.Errorf("there are no logs in the usual places; name a log, or a folder with logs or with one of toolfit's runs. "+
+			"These were looked at:\n  %s", strings.Join(places, "\n  "))
 	}
 	return found, nil
 }

@@ -32,7 +32,8 @@ func noticesOf(binaries []string) ([]byte, error) {
 			modules[module.Path] = true
 		}
 	}
-	listed, err := goPrints(slices.Concat([]string{"list", "-m", "-f", "{{.Path}} {{.Version}}\t{{.Dir}}"}, slices.Sorted(maps.Keys(modules)))...)
+	list := []string{"list", "-m", "-f", "{{.Path}} {{.Version}}\t{{.Dir}}"}
+	listed, err := goPrints(slices.Concat(list, slices.Sorted(maps.Keys(modules)))...)
 	if err != nil {
 		return nil, err
 	}

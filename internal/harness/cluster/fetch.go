@@ -67,7 +67,9 @@ func (a Address) Fetch(ctx context.Context, o FetchOptions) (dir string, err err
 		return dir, nil
 	}
 
-	err = f.follow(ctx)
+	if isGoing {
+		err = f.follow(ctx)
+	}
 	if ctx.Err() != nil {
 		return "", fmt.Errorf("interrupted; the run goes on, and %s has its trials so far", dir)
 	}

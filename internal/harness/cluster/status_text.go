@@ -18,7 +18,8 @@ func (s *Status) Write(w io.Writer) error {
 	if len(s.Workers) == 0 {
 		out.Paragraph("No worker has asked for work lately. Start one with toolfit-cluster worker.")
 	} else {
-		out.Paragraph(fmt.Sprintf("The queue has lately had %s: %s.", phrase.Count(len(s.Workers), "worker"), phrase.ShortSeries(s.Workers, maxRows)))
+		count := phrase.Count(len(s.Workers), "worker")
+		out.Paragraph(fmt.Sprintf("The queue has lately had %s: %s.", count, phrase.ShortSeries(s.Workers, maxRows)))
 	}
 	if len(s.Runs) == 0 {
 		out.Paragraph("Temporal knows no run on this queue.")

@@ -219,7 +219,8 @@ func (s *submission) survey(ctx context.Context, start store.Start) (*run.Survey
 	if len(workers) == 0 {
 		s.draft.Progress().Say(fmt.Sprintf("Waiting for a worker on the queue %s. Start one with toolfit-cluster worker.", s.queue))
 	} else {
-		s.draft.Progress().Say(fmt.Sprintf("The queue has lately had %s. The first that is free installs and tries the arms.", phrase.Count(len(workers), "worker")))
+		count := phrase.Count(len(workers), "worker")
+		s.draft.Progress().Say(fmt.Sprintf("The queue has lately had %s. The first that is free installs and tries the arms.", count))
 	}
 
 	options := client.StartWorkflowOptions{ID: "survey " + start.String(), TaskQueue: s.queue, WorkflowExecutionTimeout: longestSurvey}

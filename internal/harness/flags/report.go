@@ -27,7 +27,8 @@ type Reporting struct {
 func ForReport(cmd *cobra.Command) *Reporting {
 	r := &Reporting{format: cli.Format(cmd, report.Formats...)}
 	f := cmd.Flags()
-	f.StringVar(&r.against, "against", "", "the `ARM` that the others' costs are divided by (default each task's clean arm with the fewest tokens)")
+	f.StringVar(&r.against, "against", "",
+		"the `ARM` that the others' costs are divided by (default each task's clean arm with the fewest tokens)")
 	f.Var(&r.floor, "floor", "the share of its trials in which an arm must succeed to be chosen (default 80%)")
 	r.success = f.String("success", "", "the `OUTCOME` that counts as a success: clean, or passed, even with other tools (default clean)")
 	f.Var(&r.margin, "margin", "call arms alike once their costs are shown to be within this (default 10% with --until-decided)")

@@ -41,7 +41,8 @@ func ForTrials(cmd *cobra.Command) *run.Options {
 	f.StringSliceVar(&o.Tasks, "task", nil, "use only the task `NAME`, which may be TASK@VARIANT; repeat for more")
 	f.IntVar(&o.Jobs, "jobs", 1, "run `N` trials at a time")
 	f.Uint64Var(&o.Seed, "seed", 1, "draw each trial's random values from this `NUMBER`")
-	f.StringVar(&o.Protocol, "protocol", "", "the provider's `API`: anthropic, openai (Responses) or chat (Chat Completions), where the model's name does not tell")
+	f.StringVar(&o.Protocol, "protocol", "",
+		"the provider's `API`: anthropic, openai (Responses) or chat (Chat Completions), where the model's name does not tell")
 	f.StringVar(&o.Judge, "judge", "", "the `MODEL` that grades prose, in place of the tasks' own; none leaves that unchecked")
 	f.BoolVar(&o.NoSandbox, "no-sandbox", false, "run trials outside the sandbox, where the agent has your rights and can read your files")
 	f.StringVar(&o.GitHubOwner, "github-owner", "", "use the real GitHub, with repositories under this `OWNER`, an organisation or a user")
@@ -82,7 +83,8 @@ func addRunFlags(cmd *cobra.Command) *runFlags {
 	f.Float64Var(&r.temperature, "temperature", 0, "send every request with the sampling temperature `T` (default the model's own)")
 	f.StringVar(&o.Effort, "effort", "", "the `LEVEL` of the model's thinking: "+strings.Join(wire.Efforts, ", ")+" (default the agent's own)")
 	f.Int64Var(&o.Window, "window", 0, "the model's context window in `TOKENS`, where its server does not tell")
-	f.DurationVar(&o.Drain, "drain", 20*time.Second, "after a trial's time limit, wait this `TIME` for the last reply, so that its cost is known")
+	f.DurationVar(&o.Drain, "drain", 20*time.Second,
+		"after a trial's time limit, wait this `TIME` for the last reply, so that its cost is known")
 	return r
 }
 

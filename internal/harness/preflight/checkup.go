@@ -77,7 +77,8 @@ func (c *Checkup) addArm(examined *Examined, isolated bool) {
 		return
 	}
 
-	add(OK, "everything starts; the model is offered the arm's "+phrase.Count(len(found.Context.Offered), "tool")+" and no others, counting the agent's own")
+	offered := phrase.Count(len(found.Context.Offered), "tool")
+	add(OK, "everything starts; the model is offered the arm's "+offered+" and no others, counting the agent's own")
 	if isolated {
 		add(OK, "no planted secret or credential of ours can be read")
 	} else {

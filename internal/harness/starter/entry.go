@@ -132,7 +132,8 @@ func (d *draft) adaptArguments(s server, e *mcpconfig.Entry, base string) {
 		case isLaunchers && strings.HasPrefix(word, "."), !isLaunchers && isPathIn(base, word):
 			word = locate(word, base)
 			if info, err := os.Stat(word); err == nil && info.IsDir() && !isLaunchers {
-				d.note(`%s sees %s read-only. If a task must change files, put "${trial.work}" in its place in experiment.yaml, with the quotes.`, s.name, word)
+				d.note(`%s sees %s read-only. If a task must change files, put "${trial.work}" in its place in experiment.yaml, with the quotes.`,
+					s.name, word)
 			}
 		}
 		e.Args[i] = start + word

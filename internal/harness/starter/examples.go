@@ -23,7 +23,8 @@ import (
 const maxComment = 200
 
 func (d *draft) addExample(name, text string) {
-	const advice = "An example, which does not run while it is commented out. Take the first \"# \" from each line, and then fit it to your tools."
+	const advice = "An example, which does not run while it is commented out. " +
+		"Take the first \"# \" from each line, and then fit it to your tools."
 
 	text = schemaLine("../"+taskSchemaFile) + "# " + advice + "\n" + text
 	d.files[path.Join(experiment.TasksDir, name+".yaml")] = prefixLines("# ", text)
@@ -55,7 +56,8 @@ expect:
 solution:  # It is optional, and lets the task run with no model.
   - call: %s
   - say: The right answer.
-`, yamlfile.Flow("Write here a question that the tool "+asked.Name+" can answer."), yamlfile.Flow(asked.Name), yamlfile.Flow(sampleCall(*asked, ""))))
+`, yamlfile.Flow("Write here a question that the tool "+asked.Name+" can answer."),
+		yamlfile.Flow(asked.Name), yamlfile.Flow(sampleCall(*asked, ""))))
 
 	if reader == nil || writer == nil {
 		return

@@ -109,7 +109,8 @@ func (s *Server) Histories() (all []*history.History) {
 
 	for _, info := range listed.GetExecutions() {
 		execution := info.GetExecution()
-		events := s.Client.GetWorkflowHistory(ctx, execution.GetWorkflowId(), execution.GetRunId(), false, enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT)
+		const allEvents = enums.HISTORY_EVENT_FILTER_TYPE_ALL_EVENT
+		events := s.Client.GetWorkflowHistory(ctx, execution.GetWorkflowId(), execution.GetRunId(), false, allEvents)
 		whole := new(history.History)
 		for events.HasNext() {
 			event, err := events.Next()
