@@ -2,12 +2,14 @@ package e2e
 
 import (
 	"encoding/json"
+	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"toolfit/internal/packctl/tenancy"
+	"toolfit/internal/support/fingerprint"
 	. "toolfit/internal/support/testkit"
 )
 
@@ -69,7 +71,7 @@ func TestAMatrixAndABaselineOfAnEarlierReleaseOpen(t *testing.T) {
 	Contains(t, u.run("toolfit compare baseline.json run --max-cost-rise 0").stdout, "Nothing that the manifests record")
 }
 
-func TestAPackAndATenancyOfFormat2Open(t *testing.T) {
+func TestAPackAPlatformAndATenancyOfFormat2Open(t *testing.T) {
 	t.Parallel()
 	var stored tenancy.Objects
 	Must(t, json.Unmarshal([]byte(ReadFile(t, "testdata/format-2/tenancy.json")), &stored))
@@ -77,9 +79,88 @@ func TestAPackAndATenancyOfFormat2Open(t *testing.T) {
 	i := newInstall(t, s, filesIn(t, "testdata/format-2/pack"))
 	i.expect(i.plan("discover"), "0/0/0/2/0")
 
+	i.write(map[string]string{"platform.yaml": ReadFile(t, "testdata/format-2/platform.yaml")})
+	i.edit("pack.yaml", "platform: sample", "platform: ../platform.yaml")
+	i.expect(i.plan("discover"), "0/0/0/2/0")
+
 	s.call("PATCH /api/lookups/sizes", `{"name": "Theirs"}`)
 	i.edit("assets/note.txt", "Small", "Large")
 	i.expect(i.apply(0, "deploy"), "0/1/0/1/0")
 	Equal(t, "the merged object", s.call("GET /api/lookups/sizes").Get("data.[name,values]").Raw, `["Theirs",["Large\n"]]`)
 	i.expect(i.apply(0, "uninstall"), "0/0/2/0/0")
+}
+
+// atFixedURLs serves tenancies as http://NAME.test, through a proxy, since the names of packctl's files depend on a target's URL.
+func atFixedURLs(u *user, stored map[string]tenancy.Objects) map[string]*server {
+	servers := map[string]*server{}
+	proxy := http.NewServeMux()
+	for name, objects := range stored {
+		servers[name], _ = sample(u.t, objects)
+		proxy.Handle(name+".test/", servers[name].handler)
+	}
+
+	u.env = append(u.env, "HTTP_PROXY="+serve(u.t, proxy), "PACKCTL_STATE="+u.path("state"))
+	return servers
+}
+
+// The sample's rollout of version 2.0.0 has reached acme, and stopped at globex, which was down.
+func TestARolloutAndARollbackOfFormat1Open(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	Must(t, os.CopyFS(u.dir, os.DirFS("testdata/rollout-format-1")))
+	var stored map[string]tenancy.Objects
+	Must(t, json.Unmarshal([]byte(ReadFile(t, u.path("tenancies.json"))), &stored))
+	servers := atFixedURLs(u, stored)
+	names := func(target string) string { return servers[target].call("GET /api/lookups").Get("data.#.name").Raw }
+
+	Contains(t, u.run("packctl deploy pack --target customers --decide lookups=delete --plan 3e95081dc5240773").stdout, "1 deployed, 1 done earlier")
+	Equal(t, "globex's lookups", names("globex"), `["A2","C"]`)
+
+	acme := install{u, " pack --target customers/acme.yaml"}
+	acme.expect(acme.apply(0, "rollback"), "1/1/1/0/0")
+	Equal(t, "acme's lookups", names("acme"), `["A","B"]`)
+}
+
+// withStoredSettings gives a user the sample's project, and returns a function that
+// installs one of its files of settings, with a word in the place of a placeholder.
+func withStoredSettings(u *user) (install func(sample, name, placeholder, word string)) {
+	Must(u.t, os.CopyFS(u.dir, os.DirFS("testdata/settings-format-1")))
+	u.env = append(u.env, "XDG_CONFIG_HOME="+u.path("settings"))
+
+	return func(sample, name, placeholder, word string) {
+		u.write(map[string]string{"settings/toolfit/" + name: strings.ReplaceAll(ReadFile(u.t, u.path(sample)), placeholder, word)})
+	}
+}
+
+func TestAFixOfFormat1IsUndone(t *testing.T) {
+	t.Parallel()
+	u := newUser(t)
+	withStoredSettings(u)("fixes.json", "fixes.json", "PROJECT", u.dir)
+	u.write(map[string]string{".mcp.json": ReadFile(t, u.path("fixed.json"))})
+
+	u.run("toolfit fix notes --undo --yes")
+	Equal(t, "the file", ReadFile(t, u.path(".mcp.json")), ReadFile(t, u.path("unfixed.json")))
+}
+
+func TestASignInOfFormat1IsRefreshed(t *testing.T) {
+	t.Parallel()
+	a := newAuthority(t)
+	a.change(func() { a.refresh = "dummy-refresh" })
+	address := a.url + "/mcp"
+	u := newUser(t)
+	withStoredSettings(u)("sign-in.json", "sign-ins/"+fingerprint.Of(address)+".json", "URL", a.url)
+	u.write(map[string]string{".mcp.json": `{"mcpServers": {"words": {"type": "http", "url": "` + address + `"}}}`})
+
+	Equal(t, "the status", u.run("toolfit inspect .mcp.json --format json").json("servers.0.status").Str, "listed")
+	Equal(t, "what it took", a.counts(), "0 sign-ins, 1 refreshes")
+}
+
+func TestATaskAndARecordedSolutionOfFormat1Run(t *testing.T) {
+	t.Parallel()
+	Need(t, "node")
+	u := newUser(t, "NOTES_TOKEN="+notesToken)
+	Must(t, os.CopyFS(u.path("x"), os.DirFS("testdata/task-format-1")))
+	u.write(map[string]string{"x/notes.js": ReadFile(t, "testdata/notes.js")})
+
+	Equal(t, "clean trials", u.run("toolfit run x --trials 2 --format json").json("cells.#.clean").Raw, "[2]")
 }

@@ -1,0 +1,3 @@
+name: sizes
+version: 2.0.0
+platform: sample
