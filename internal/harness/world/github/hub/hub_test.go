@@ -168,6 +168,7 @@ func TestSearch(t *testing.T) {
 		`label:"good first issue"`: "[1]", "-label:bug": "[3,1]", "no:label": "[3]", "author:agent": "[3]", "comments:>0": "[3]",
 		"( slow OR fails ) repo:org/r state:closed": "[2]",
 		"NOT slow type:issue":                       "[3,2]", "repo:org/x repo:org/r other": "[3]", "is:pr": "[]",
+		"NOT repo:org/x other": "[3]", "NOT repo:org/r": "[]",
 	} {
 		found := c.do(http.StatusOK, "GET /search/issues?q=is:issue+"+strings.NewReplacer(" ", "+", `"`, "%22", ">", "%3E").Replace(q))
 		Equal(t, q, found.Get("items.#.number").Raw, want)

@@ -22,9 +22,10 @@ func search[T any](c *call, q *query, items []T, describe func(T) subject) ([]T,
 // allScopesMissing reports whether a query names repositories or owners to search, and none of them exists.
 func (h *Hub) allScopesMissing(q *query) bool {
 	hasScope := false
-	for _, term := range q.terms {
+	for i, term := range q.terms {
 		term = strings.ReplaceAll(term, `"`, "")
-		if !isScope(term) {
+		isNegated := i > 0 && q.terms[i-1] == "NOT"
+		if !isScope(term) || isNegated {
 			continue
 		}
 

@@ -107,7 +107,7 @@ func (q *query) evaluate(s subject, terms []string) (matched bool, rest []string
 			held, terms = q.evaluate(s, terms)
 			current.add(held != negated)
 			negated = false
-		case isScope(term):
+		case isScope(term) && !negated:
 			current.addScope(q.holds(s, term))
 		default:
 			bare, minus := strings.CutPrefix(term, "-")
