@@ -19,6 +19,7 @@ import (
 	"go.temporal.io/sdk/log"
 
 	"toolfit/internal/support/loopback"
+	"toolfit/internal/support/tail"
 	"toolfit/internal/support/testkit"
 )
 
@@ -27,9 +28,9 @@ type Server struct {
 	Address string
 	Client  client.Client
 
-	t       testing.TB
-	argv    []string
-	process *exec.Cmd
+	t    testing.TB
+	argv []string
+	kill func() // ends the process, and waits for it
 }
 
 // Storage says where a server keeps its state.
@@ -68,31 +69,53 @@ func Start(t testing.TB, storage Storage) *Server {
 	return s
 }
 
+// launch may try several times. The server picks its inner ports before it listens on them, and another test can take one meanwhile.
 func (s *Server) launch() {
-	const patience = 2 * time.Minute
+	const tries = 3
 
-	s.process = exec.Command(s.argv[0], s.argv[1:]...)
-	s.process.Env = []string{"HOME=" + s.t.TempDir(), "TEMPORAL_VERSION_CHECK_DISABLED=1"}
-	testkit.Must(s.t, s.process.Start())
+	var err error
+	for range tries {
+		if err = s.tryLaunch(); err == nil {
+			return
+		}
+		s.t.Log(err)
+	}
+	s.t.Fatal(err)
+}
 
-	ctx, cancel := context.WithTimeout(context.Background(), patience)
+func (s *Server) tryLaunch() error {
+	const patience = time.Minute
+
+	said := tail.New(2000)
+	process := exec.Command(s.argv[0], s.argv[1:]...)
+	process.Env = []string{"HOME=" + s.t.TempDir(), "TEMPORAL_VERSION_CHECK_DISABLED=1"}
+	process.Stdout = said
+	process.Stderr = said
+	testkit.Must(s.t, process.Start())
+
+	alive, ended := context.WithCancel(context.Background())
+	go func() {
+		_ = process.Wait()
+		ended()
+	}()
+	s.kill = func() {
+		_ = process.Process.Kill()
+		<-alive.Done()
+	}
+
+	ctx, cancel := context.WithTimeout(alive, patience)
 	defer cancel()
 	for {
 		_, err := s.Client.DescribeTaskQueue(ctx, "any", enums.TASK_QUEUE_TYPE_WORKFLOW)
 		if err == nil {
-			return
+			return nil
 		}
 		if ctx.Err() != nil {
 			s.kill()
-			s.t.Fatal(fmt.Errorf("the development server did not start: %w", err))
+			return fmt.Errorf("the development server did not start: %w\n%s", err, said)
 		}
 		time.Sleep(100 * time.Millisecond)
 	}
-}
-
-func (s *Server) kill() {
-	_ = s.process.Process.Kill()
-	_ = s.process.Wait()
 }
 
 // Crash kills the server, and starts it again.
