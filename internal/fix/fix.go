@@ -44,7 +44,8 @@ func Prepare(o Options, wanted mcpconfig.Fix) (*Plan, error) {
 		return nil, usererror.At(t.File, t.Line, "%v", t.Err)
 	}
 	if wanted.OnDemand && t.client != mcpconfig.ClaudeCode {
-		return nil, usererror.At(t.File, t.Line, "only Claude Code has a setting for schemas on demand, and this is no file of its; try --tool")
+		return nil, usererror.At(t.File, t.Line,
+			"only Claude Code has a setting for schemas on demand, and this is another client's file; try --tool")
 	}
 
 	p := &Plan{record: record{Server: t.Name}, entries: []mcpconfig.Entry{t.Entry}}
@@ -141,7 +142,7 @@ func (p *Plan) addToolSearch(t *target, project string) error {
 
 	top, isObject := jsonTable(f.before)
 	if !isObject {
-		return usererror.At(path, 0, "this is no JSON object; mend it first")
+		return usererror.At(path, 0, "this is not a JSON object; mend it first")
 	}
 	setting := fmt.Sprintf(`%q: "true"`, toolSearch)
 	env, hasEnv := top.inner("env")

@@ -57,7 +57,7 @@ func readJournal() (*journal, error) {
 	case json.Unmarshal(data, j) != nil:
 		return nil, usererror.At(j.path, 0, "this record of earlier fixes is broken; move it away")
 	case j.Format != journalFormat:
-		return nil, usererror.At(j.path, 0, "a newer toolfit wrote this; upgrade")
+		return nil, usererror.At(j.path, 0, "a newer toolfit wrote this; upgrade toolfit")
 	}
 	return j, nil
 }

@@ -70,7 +70,7 @@ func readReport(path string) (*Report, error) {
 	case r.Format > Format:
 		return nil, usererror.At(path, 0, "this report is of format %d, and this toolfit reads up to %d; upgrade toolfit", r.Format, Format)
 	case err != nil || r.Servers == nil || r.Format < 1 || hasNull(r):
-		return nil, usererror.At(path, 0, "this is no whole report; save one with: toolfit inspect --format json > FILE")
+		return nil, usererror.At(path, 0, "this is not a complete report; save one with: toolfit inspect --format json > FILE")
 	}
 	return r, nil
 }

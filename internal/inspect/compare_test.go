@@ -85,7 +85,7 @@ func TestASavedReportOfEachFormat(t *testing.T) {
 	_, err = readReport(dir + "/newer.json")
 	Fails(t, err, "format 2", "upgrade")
 	_, err = readReport(dir + "/null.json")
-	Fails(t, err, "no whole report")
+	Fails(t, err, "not a complete report")
 }
 
 func anySchema(t *rapid.T, depth int) map[string]any {

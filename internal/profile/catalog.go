@@ -50,7 +50,7 @@ func ReadCatalog(path string) (*Catalog, error) {
 	}
 	c := new(Catalog)
 	if json.Unmarshal([]byte(text), c) != nil || c.Format != 1 || c.Servers == nil && c.Skills == nil {
-		return nil, usererror.At(path, 0, "this is no report of inspect; write one with toolfit inspect --format json")
+		return nil, usererror.At(path, 0, "this is not a report of inspect; write one with toolfit inspect --format json")
 	}
 	return c, nil
 }

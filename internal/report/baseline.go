@@ -110,9 +110,9 @@ func parseBaseline(path, text string) (parts []*part, err error) {
 	case file.Format > baselineFormat:
 		return nil, usererror.At(path, 0, "this is format %d, and this toolfit reads up to %d; upgrade toolfit", file.Format, baselineFormat)
 	case err != nil:
-		return nil, usererror.At(path, lineOfError(text, err), "this is no baseline, or a damaged one (%v); %s", err, remedy)
+		return nil, usererror.At(path, lineOfError(text, err), "this is not a baseline, or it is damaged (%v); %s", err, remedy)
 	case file.Format < 1 || len(file.Drivers) == 0:
-		return nil, usererror.At(path, 0, "this is JSON, but no baseline; %s", remedy)
+		return nil, usererror.At(path, 0, "this is JSON, but not a baseline; %s", remedy)
 	}
 
 	for _, driver := range file.Drivers {

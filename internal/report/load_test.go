@@ -127,10 +127,10 @@ func TestABaselineStandsForItsRun(t *testing.T) {
 
 	for damaged, want := range map[string]string{
 		strings.Replace(text, `baseline": 1`, `baseline": 2`, 1):              "upgrade toolfit",
-		strings.Replace(text, "\n", "\n<<<<<<< HEAD\n", 1):                    "trials.csv:2: this is no baseline",
+		strings.Replace(text, "\n", "\n<<<<<<< HEAD\n", 1):                    "trials.csv:2: this is not a baseline",
 		strings.Replace(text, `"arms": [`, `"arms": [null,`, 1):               "lost its manifest",
 		strings.Replace(text, `"price": null`, `"price": {"input": null}`, 1): "lost its manifest",
-		written(t, grown, "json"):                                             "JSON, but no baseline",
+		written(t, grown, "json"):                                             "JSON, but not a baseline",
 	} {
 		_, err := Load(csvFile(t, damaged))
 		Fails(t, err, want)

@@ -58,7 +58,7 @@ func (h *Host) serveFront(name string, server *experiment.Server, conn io.ReadWr
 		return nil
 	})
 	if err != nil {
-		return fmt.Errorf("its front has no way to it: %w", err)
+		return fmt.Errorf("the program in front of it cannot be connected to it: %w", err)
 	}
 
 	// The relay is nearest to the server, so that a filter sees the tools' own names.

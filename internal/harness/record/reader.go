@@ -64,7 +64,7 @@ func (r *Reader) File(dir, name string) ([]byte, error) {
 	}
 
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() { // a pipe would never end
-		return nil, usererror.At(path, 0, "this is no plain file")
+		return nil, usererror.At(path, 0, "this is not a plain file")
 	}
 	inside, err := filepath.Rel(r.root.Name(), path)
 	if err != nil {
@@ -205,7 +205,7 @@ func (r *Reader) Transcript(t *Trial) (*transcript.Transcript, Evidence, error) 
 		return nil, Evidence{}, err
 	}
 	if evidence.Surface == nil {
-		return nil, Evidence{}, usererror.At(filepath.Join(t.Dir, EvidenceFile), 0, "damaged: it holds no surface")
+		return nil, Evidence{}, usererror.At(filepath.Join(t.Dir, EvidenceFile), 0, "damaged: it does not say what the arm allowed; restore it")
 	}
 	return said, evidence, nil
 }

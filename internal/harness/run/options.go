@@ -106,7 +106,7 @@ func (o *Options) pickArms(e *experiment.Experiment, tasks []*task.Task) ([]*exp
 	}
 
 	if len(picked) == 0 {
-		return nil, usererror.Errorf("none of those tasks runs on those arms")
+		return nil, usererror.Errorf("none of those tasks runs on those arms; change --task or --arm")
 	}
 	return picked, nil
 }

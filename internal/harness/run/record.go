@@ -151,7 +151,7 @@ func (o RecordOptions) choose(trials []*record.Trial) (chosen []*record.Trial, e
 		chosen = append(chosen, t)
 	}
 	if chosen == nil {
-		return nil, fmt.Errorf("%s has no clean trial to record", o.Run)
+		return nil, fmt.Errorf("%s has no clean trial to record; toolfit report says what went wrong", o.Run)
 	}
 	return chosen, nil
 }

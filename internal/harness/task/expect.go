@@ -303,7 +303,7 @@ func (c *CallSource) look(ctx context.Context, s *Session) (sight, error) {
 	case !outcome.OK && !c.Fails:
 		seen.flaw = "is an error: " + excerpt(outcome.Text)
 	case outcome.OK && c.Fails:
-		seen.flaw = "is no error: " + excerpt(outcome.Text)
+		seen.flaw = "is not an error: " + excerpt(outcome.Text)
 	}
 	return seen, err
 }

@@ -123,7 +123,7 @@ expect:
 		`call: {tool: list_notes, unchanged: true}`:             "the result of list_notes has changed",
 		`call: {tool: get_note, lacks: x}`:                      "the result of get_note is an error: «no such note»",
 		`call: {tool: get_note, fails: true}`:                   "",
-		`call: {tool: list_notes, fails: true}`:                 "is no error",
+		`call: {tool: list_notes, fails: true}`:                 "is not an error",
 		`call: {tool: crash}`:                                   "error: t.yaml:6: the server is gone",
 
 		`command: {run: "grep -c {title} 'x y'", equals: '["grep" "-c" "a.b & c" "x y"] true'}`: "",

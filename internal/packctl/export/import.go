@@ -85,7 +85,7 @@ func (i *importer) read() (*inventory, error) {
 	mapped, _ := result.(value.Object)
 	lists, ok := mapped["objects"].(value.Object)
 	if !ok {
-		return nil, errors.New("it does not have the parts of one")
+		return nil, errors.New("it lacks the parts that this format has")
 	}
 	i.version = value.Text(mapped["version"])
 	i.noteLeftOut(mapped["left_out"])

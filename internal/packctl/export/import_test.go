@@ -72,7 +72,7 @@ func TestWhatCannotBeImported(t *testing.T) {
 		files      map[string]string
 		from, want string
 	}{
-		{map[string]string{"notes.txt": ""}, ".", "nothing that directus can import, which is a directus-template-cli template, or"},
+		{map[string]string{"notes.txt": ""}, ".", "directus cannot import this; it takes a directus-template-cli template, or"},
 		{map[string]string{"a/src/fields.json": "[]", "b/src/fields.json": "[]"}, ".", "more than one thing to import"},
 		{map[string]string{"fields.json": "[\n{]"}, ".", "fields.json:2: not JSON"},
 		{map[string]string{"s.json": `{"name": "x"}`}, "s.json", "cannot be read as a schema snapshot"},

@@ -61,7 +61,7 @@ func unknownLayout(p *platform.Platform, from string) error {
 	for _, layout := range p.Import {
 		names = append(names, layout.Name)
 	}
-	return usererror.At(from, 0, "this is nothing that %s can import, which is %s", p.Name, strings.Join(names, ", or "))
+	return usererror.At(from, 0, "%s cannot import this; it takes %s", p.Name, strings.Join(names, ", or "))
 }
 
 // findLayout looks in a folder and then deeper, one level at a time.

@@ -27,7 +27,7 @@ func (l *loader) checkNeeds() error {
 	for _, name := range value.SortedKeys(l.Needs) {
 		at := []string{"needs", name}
 		if !ValidName.MatchString(name) || name == l.Name {
-			return l.doc.Errorf(at, "needs takes the names of other packs")
+			return l.doc.Errorf(at, `the keys under "needs" must be the names of other packs`)
 		}
 		if _, err := semver.NewConstraint(l.Needs[name]); err != nil {
 			return l.doc.Errorf(at, `write the versions of %s that will do like "^1.2", ">=1.2, <3" or "*"`, name)

@@ -102,7 +102,7 @@ func (c *checker) checkExtras() {
 	for i, limit := range c.Limits {
 		at := "limits." + strconv.Itoa(i)
 		if limit == nil || limit.Max == nil || c.Kinds[limit.Kind] == nil {
-			c.fail(at, "a limit needs max, and the name of a kind")
+			c.fail(at, `a limit needs the key "max", and the name of a kind`)
 			continue
 		}
 		c.compile(at+".", map[string]*Query{"counts": &limit.Counts})
@@ -117,7 +117,7 @@ func (c *checker) checkExtras() {
 	for i, layout := range c.Import {
 		at := "import." + strconv.Itoa(i)
 		if layout == nil || layout.Name == "" || layout.Map.text == "" {
-			c.fail(at, "a format to import needs name and map")
+			c.fail(at, `a format to import needs the keys "name" and "map"`)
 			continue
 		}
 		c.compile(at+".", map[string]*Query{"map": &layout.Map})
@@ -157,7 +157,7 @@ func (c *checker) checkLedger(at string, l *Ledger) {
 		return
 	}
 	if l.Kind == nil || l.Name == "" || l.Text == "" {
-		c.fail(at, "a ledger needs kind, name and text")
+		c.fail(at, `a ledger needs the keys "kind", "name" and "text"`)
 		return
 	}
 

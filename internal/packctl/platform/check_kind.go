@@ -136,7 +136,7 @@ func (c *checker) checkRefs(at string, k *Kind) {
 
 func (c *checker) checkRef(at string, k *Kind, r *Ref) {
 	if r == nil {
-		c.fail(at, "a reference needs at and to")
+		c.fail(at, `a reference needs the keys "at" and "to"`)
 		return
 	}
 	other := c.Kinds[r.To]
@@ -167,7 +167,7 @@ func (c *checker) checkChildren(at string, k *Kind) {
 
 		complete := child != nil && child.At != "" && child.Link != ""
 		if !complete || !c.isAbove(k, c.Kinds[child.Kind]) || len(k.ID) != 1 {
-			c.fail(childAt, "a child needs at, link, a kind below this one, and a parent with an id of one field")
+			c.fail(childAt, `a child needs the keys "at" and "link", a kind further down in the file, and a parent whose id is one field`)
 			continue
 		}
 		if child.Inline {

@@ -171,7 +171,7 @@ func (r *reader) checkWidth(row Record, header []string) error {
 
 	if width := len(row.Cells); width < len(header) && header[width] != "" {
 		return usererror.At(r.name, row.Line,
-			"the row ends before the column %s; remove it if it is no record, or add the missing %q", header[width], r.csv.Comma)
+			"the row ends before the column %s; remove it if it is not a record, or add the missing %q", header[width], r.csv.Comma)
 	}
 	return nil
 }

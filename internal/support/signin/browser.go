@@ -93,7 +93,7 @@ func (t *transport) newHandler() (*auth.AuthorizationCodeHandler, error) {
 func (t *transport) fetchCode(ctx context.Context, args *auth.AuthorizationArgs) (*auth.AuthorizationResult, error) {
 	page, err := url.Parse(args.URL)
 	if err != nil || page.Scheme != "https" && page.Scheme != "http" {
-		return nil, fmt.Errorf("the page to sign in at is not on the web: %.100q", args.URL)
+		return nil, fmt.Errorf("the server's page for signing in has no http or https address: %.100q", args.URL)
 	}
 	t.resource = page.Query().Get("resource")
 

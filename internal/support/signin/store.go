@@ -63,7 +63,7 @@ func File(server string) string { return string(storeFor(server)) }
 func Forget(server string) error {
 	err := os.Remove(File(server))
 	if errors.Is(err, fs.ErrNotExist) {
-		return usererror.Errorf("there is no sign-in for this URL")
+		return usererror.Errorf("there is no sign-in for this URL; write it as you did to sign in")
 	}
 	return err
 }

@@ -99,7 +99,7 @@ func (s *Store) NewStart(ctx context.Context, run string, request *Request) (Sta
 	}
 	err = write(ctx, s, start.file("request.json"), request, create)
 	if errors.Is(err, fs.ErrExist) {
-		return start, fmt.Errorf("someone else is starting the run %s", run)
+		return start, fmt.Errorf("someone else is starting the run %s; repeat the command to join it", run)
 	}
 	return start, err
 }
