@@ -39,8 +39,9 @@ func (u *user) race(b *testing.B, ours, theirs string) {
 		for round := range 3 {
 			for side, line := range []string{ours, theirs} {
 				cmd := u.command(strings.ReplaceAll(line, "ROUND", strconv.Itoa(round)))
-				times[side] = append(times[side], seconds(func() { finish(b, cmd) }))
-				peaks[side] = append(peaks[side], peakMB(cmd))
+				var peak float64
+				times[side] = append(times[side], seconds(func() { peak = finishWithPeakMB(b, cmd) }))
+				peaks[side] = append(peaks[side], peak)
 			}
 		}
 		for unit, figure := range map[string]float64{"ns/op": 0, "ours-s": median(times[0]), "peer-s": median(times[1]),
@@ -148,9 +149,10 @@ func BenchmarkPackctlTenfold(b *testing.B) {
 				line := "packctl deploy" + i.args + " --plan " + i.plan("discover").json("plan").Str
 				for _, step := range [][2]string{{"deploy", line}, {"discover", "packctl discover" + i.args}} {
 					cmd := i.command(step[1])
-					b.ReportMetric(seconds(func() { finish(b, cmd) }), step[0]+"-s")
+					var peak float64
+					b.ReportMetric(seconds(func() { peak = finishWithPeakMB(b, cmd) }), step[0]+"-s")
 					b.ReportMetric((cmd.ProcessState.UserTime() + cmd.ProcessState.SystemTime()).Seconds(), step[0]+"-cpu-s")
-					b.ReportMetric(peakMB(cmd), step[0]+"-MB")
+					b.ReportMetric(peak, step[0]+"-MB")
 				}
 			}
 			b.ReportMetric(0, "ns/op")
@@ -178,11 +180,7 @@ func BenchmarkRelay(b *testing.B) {
 		return func(tool, arguments string) string {
 				return ask("tools/call", `{"name":"`+tool+`","arguments":`+arguments+`}`)
 			},
-			func() float64 { // of the relay alone, and not of the server under it
-				status := ReadFile(b, fmt.Sprintf("/proc/%d/status", cmd.Process.Pid))
-				kB, _ := strconv.ParseFloat(regexp.MustCompile(`VmHWM:\s*(\d+)`).FindStringSubmatch(status)[1], 64)
-				return kB / 1e3
-			}
+			func() float64 { return peakMBSoFar(b, cmd) }
 	}
 	b.Run("small", func(b *testing.B) {
 		const calls = 5000

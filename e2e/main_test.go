@@ -11,11 +11,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
-	"runtime"
 	"runtime/debug"
 	"slices"
 	"strings"
-	"syscall"
 	"testing"
 	"time"
 
@@ -229,17 +227,4 @@ def check(ctx):
 %s
 `, task),
 	}
-}
-
-// measure benchmarks a command, and reports the peak memory of its largest process.
-func (u *user) measure(b *testing.B, line string) {
-	for b.Loop() {
-		cmd := u.command(line)
-		Must(b, cmd.Run())
-		b.ReportMetric(peakMB(cmd), "peak-MB")
-	}
-}
-
-func peakMB(cmd *exec.Cmd) float64 {
-	return float64(cmd.ProcessState.SysUsage().(*syscall.Rusage).Maxrss) / map[string]float64{"linux": 1e3, "darwin": 1e6}[runtime.GOOS]
 }

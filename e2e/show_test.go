@@ -89,7 +89,7 @@ func BenchmarkTheViewer(b *testing.B) {
 			}
 			b.ReportMetric(slowest, "s-"+name)
 		}
+		b.ReportMetric(peakMBSoFar(b, v.cmd), "peak-MB")
 		v.end()
-		b.ReportMetric(peakMB(v.cmd), "peak-MB")
 	}
 }
