@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -25,13 +26,13 @@ func bothWays(t *testing.T, test func(m *mock)) {
 
 // atFirstWrite has something happen in place of the first write of an item.
 func (m *mock) atFirstWrite(happen func(w http.ResponseWriter, serve func(http.ResponseWriter))) {
-	happened := false
+	var happened atomic.Bool
 	m.meddle = func(w http.ResponseWriter, r *http.Request, serve func(http.ResponseWriter)) {
-		if happened || r.Method == http.MethodGet || !strings.HasPrefix(r.URL.Path, "/items") {
+		writesItem := r.Method != http.MethodGet && strings.HasPrefix(r.URL.Path, "/items")
+		if !writesItem || happened.Swap(true) {
 			serve(w)
 			return
 		}
-		happened = true
 		happen(w, serve)
 	}
 }
