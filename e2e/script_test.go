@@ -73,7 +73,10 @@ func scriptExits(ts *testscript.TestScript, args []string) {
 
 func scriptCapped(ts *testscript.TestScript, args []string) {
 	scriptNeeds(ts, []string{"timeout"})
-	capped := []string{args[0], "timeout", "120", "bash", "-c", memoryCap + `exec "$@"`, "bash"}
+	capped := []string{args[0], "timeout", "120"}
+	if !detectsRaces() { // the detector needs several times the memory
+		capped = append(capped, "bash", "-c", memoryCap+`exec "$@"`, "bash")
+	}
 	scriptExits(ts, append(capped, args[1:]...))
 }
 
