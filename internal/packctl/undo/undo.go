@@ -70,7 +70,8 @@ func (d Folder) Load() (*File, error) {
 	decoder := json.NewDecoder(strings.NewReader(string(data)))
 	decoder.UseNumber()
 	if err := decoder.Decode(f); err != nil || f.Format != Format {
-		return nil, usererror.At(d.path(fileName), 0, "this file is damaged, or from a newer packctl; upgrade, or go back by deploying the earlier version")
+		return nil, usererror.At(d.path(fileName), 0,
+			"this file is damaged, or from a newer packctl; upgrade, or go back by deploying the earlier version")
 	}
 	return f, nil
 }
