@@ -5,6 +5,7 @@ import (
 	"net/http"
 	"os"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"testing"
 
@@ -82,6 +83,7 @@ func TestAPackAPlatformAndATenancyOfFormat2Open(t *testing.T) {
 	i.write(map[string]string{"platform.yaml": ReadFile(t, "testdata/format-2/platform.yaml")})
 	i.edit("pack.yaml", "platform: sample", "platform: ../platform.yaml")
 	i.expect(i.plan("discover"), "0/0/0/2/0")
+	i.edit("pack.yaml", "platform: ../platform.yaml", "platform: sample")
 
 	s.call("PATCH /api/lookups/sizes", `{"name": "Theirs"}`)
 	i.edit("assets/note.txt", "Small", "Large")
@@ -121,25 +123,25 @@ func TestARolloutAndARollbackOfFormat1Open(t *testing.T) {
 	Equal(t, "acme's lookups", names("acme"), `["A","B"]`)
 }
 
-// withStoredSettings gives a user the sample's project, and returns a function that
-// installs one of its files of settings, with a word in the place of a placeholder.
-func withStoredSettings(u *user) (install func(sample, name, placeholder, word string)) {
-	Must(u.t, os.CopyFS(u.dir, os.DirFS("testdata/settings-format-1")))
-	u.env = append(u.env, "XDG_CONFIG_HOME="+u.path("settings"))
+const storedSettings = "testdata/settings-format-1"
 
-	return func(sample, name, placeholder, word string) {
-		u.write(map[string]string{"settings/toolfit/" + name: strings.ReplaceAll(ReadFile(u.t, u.path(sample)), placeholder, word)})
+// writeSetting puts a file into the user's folder of toolfit's settings.
+func (u *user) writeSetting(name, text string) {
+	settings := ".config"
+	if runtime.GOOS == "darwin" {
+		settings = "Library/Application Support"
 	}
+	WriteFiles(u.t, filepath.Join(u.home, settings, "toolfit"), map[string]string{name: text})
 }
 
 func TestAFixOfFormat1IsUndone(t *testing.T) {
 	t.Parallel()
 	u := newUser(t)
-	withStoredSettings(u)("fixes.json", "fixes.json", "PROJECT", u.dir)
-	u.write(map[string]string{".mcp.json": ReadFile(t, u.path("fixed.json"))})
+	u.writeSetting("fixes.json", strings.ReplaceAll(ReadFile(t, storedSettings, "fixes.json"), "PROJECT", u.dir))
+	u.write(map[string]string{".mcp.json": ReadFile(t, storedSettings, "fixed.json")})
 
 	u.run("toolfit fix notes --undo --yes")
-	Equal(t, "the file", ReadFile(t, u.path(".mcp.json")), ReadFile(t, u.path("unfixed.json")))
+	Equal(t, "the file", ReadFile(t, u.path(".mcp.json")), ReadFile(t, storedSettings, "unfixed.json"))
 }
 
 func TestASignInOfFormat1IsRefreshed(t *testing.T) {
@@ -148,7 +150,8 @@ func TestASignInOfFormat1IsRefreshed(t *testing.T) {
 	a.change(func() { a.refresh = "dummy-refresh" })
 	address := a.url + "/mcp"
 	u := newUser(t)
-	withStoredSettings(u)("sign-in.json", "sign-ins/"+fingerprint.Of(address)+".json", "URL", a.url)
+	signIn := strings.ReplaceAll(ReadFile(t, storedSettings, "sign-in.json"), "URL", a.url)
+	u.writeSetting("sign-ins/"+fingerprint.Of(address)+".json", signIn)
 	u.write(map[string]string{".mcp.json": `{"mcpServers": {"words": {"type": "http", "url": "` + address + `"}}}`})
 
 	Equal(t, "the status", u.run("toolfit inspect .mcp.json --format json").json("servers.0.status").Str, "listed")
